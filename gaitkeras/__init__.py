@@ -1,0 +1,24 @@
+"""Recognise people by their walk. Names load on first use, so that importing this costs nothing."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "GaitError": "errors",
+    "convert": "data.conversion",
+    "Protocol": "training.protocol",
+    "Settings": "training.settings",
+    "Split": "evaluation.splits",
+    "hold_out": "evaluation.splits",
+    "load_classifier": "training.fit_folder",
+    "predict": "prediction",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gaitkeras' has no attribute {name!r}")
+    return getattr(import_module(f"gaitkeras.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from gaitkeras.cli import main
+
+main()

@@ -1,0 +1,62 @@
+"""What every command shares: quiet libraries, and one line for each fault."""
+
+import argparse
+import logging
+import math
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from gaitkeras.errors import GaitError
+
+QUIET_LIBRARIES = {
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "HF_HUB_VERBOSITY": "error",
+    "OPENCV_LOG_LEVEL": "OFF",
+    "OPENCV_FFMPEG_LOGLEVEL": "-8",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message} (see --help)\n")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def rate(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0, such as 1e-3")
+    return value
+
+
+@contextmanager
+def command() -> Iterator[None]:
+    """Wrap a command's work. Enter it before TensorFlow or OpenCV is imported: they read their log levels once."""
+    for name, value in QUIET_LIBRARIES.items():
+        os.environ.setdefault(name, value)
+    # The records and the SavedModel are TensorFlow's, whatever back end Keras is set to elsewhere.
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    for library in ("tensorflow", "absl"):
+        logging.getLogger(library).addFilter(lambda record: record.levelno >= logging.ERROR)
+    warnings.filterwarnings("ignore", module="joblib")  # It remarks on the jobs that a fault cancels.
+    try:
+        yield
+    except GaitError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error}: check the path, its permissions and the free space, then run the command again")
+    except KeyboardInterrupt:
+        print("Stopped. What had finished is kept: run the same command to go on.", file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""Finding walks, converting them, and the records that they become."""

@@ -1,0 +1,150 @@
+"""Finding the clips in a folder or archive: each a video, a pickle, or the images of one walk."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from gaitkeras.data.trees import ARCHIVE_SUFFIX, Content, Tree, open_tree
+from gaitkeras.errors import GaitError
+from gaitkeras.walks import Walk, parse_empty_scene, parse_walk
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".webp")
+VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".wmv")
+SYNTHETIC_MARK = "SYNTHETIC.txt"
+MAX_NESTING = 4
+# A smaller archive, such as one subject's, goes to a worker whole; a larger one is shared out.
+WORKER_ARCHIVE_BYTES = 32 * 2**20
+
+Form = Literal["images", "video", "pickle", "archive", "empty"]
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+    walk: Walk | None = None
+
+
+@dataclass(frozen=True)
+class Clip:
+    """Files that belong together, ready to be sent to a worker."""
+
+    path: str
+    form: Form
+    walk: Walk | None
+    files: dict[str, Content]
+    background: Content | None = None
+    depth: int = 0
+
+
+class Source(ExitStack):
+    """An open source. Listing it is quick; iterating reads each clip only when it is asked for."""
+
+    def __init__(self, content: Content, path: str, depth: int = 0) -> None:
+        super().__init__()
+        self.skipped: list[Skipped] = []
+        self.synthetic = False
+        self._listed: list[tuple[Clip, Tree, str, list[str], str | None]] = []
+        if isinstance(content, Path) and content.is_file() and not ARCHIVE_SUFFIX.search(path):
+            self._list_folder(Tree(lambda _: content, lambda _: 0), "", os.path.dirname(path), [content.name], depth)
+        else:
+            self._list(content, path, depth)
+
+    @classmethod
+    def at(cls, path: Path) -> "Source":
+        if not path.exists():
+            raise GaitError(f"{path} does not exist: check the path")
+        try:
+            return cls(path, Path(os.path.abspath(path)).as_posix())
+        except GaitError as error:
+            raise GaitError(f"{path} is {error}: get the file again") from error
+
+    def __len__(self) -> int:
+        return len(self._listed)
+
+    def __iter__(self) -> Iterator[Clip]:
+        for clip, tree, folder, names, background in self._listed:
+            files = {}
+            for name in names:
+                try:
+                    files[name] = tree.read(_join(folder, name))
+                except GaitError as error:
+                    self.skipped.append(Skipped(_join(clip.path, name), str(error), clip.walk))
+            try:
+                scene = tree.read(background) if background else None
+            except GaitError as error:
+                scene = None
+                self.skipped.append(Skipped(str(background), str(error)))
+            if files or not names:
+                yield replace(clip, files=files, background=scene)
+
+    def _list(self, content: Content, path: str, depth: int) -> None:
+        if depth > MAX_NESTING:
+            raise GaitError(f"refused: archives nest over {MAX_NESTING} deep")
+        tree = self.enter_context(open_tree(content, path))
+        self.skipped += [Skipped(_join(path, name), reason) for name, reason in tree.faults]
+        for folder in sorted(tree.folders):
+            self._list_folder(tree, folder, _join(path, folder), sorted(tree.folders[folder], key=_by_number), depth)
+
+    def _list_folder(self, tree: Tree, folder: str, path: str, names: list[str], depth: int) -> None:
+        def add(clip_path: str, form: Form, walk: Walk | None, files: list[str], background: str | None = None) -> None:
+            self._listed.append((Clip(clip_path, form, walk, {}, depth=depth), tree, folder, files, background))
+
+        # `001.tar.gz` counts as the folder `001`.
+        plain = "/".join(ARCHIVE_SUFFIX.sub("", part) for part in path.split("/"))
+        folder_walk = parse_walk(plain)
+        if not names and folder_walk:
+            add(path, "empty", folder_walk, [])
+        videos = [name for name in names if name.lower().endswith(VIDEO_SUFFIXES)]
+        scenes = {key: _join(folder, name) for name in videos if (key := parse_empty_scene(os.path.splitext(name)[0]))}
+        images: dict[Walk | None, list[str]] = defaultdict(list)
+        for name in names:
+            stem, suffix = os.path.splitext(name.strip())
+            file = _join(path, name)
+            if suffix.lower() in IMAGE_SUFFIXES:
+                images[folder_walk or parse_walk(re.sub(r"[-_]\d+$", "", stem))].append(name)
+            elif suffix.lower() == ".pkl":
+                add(file, "pickle", folder_walk or parse_walk(f"{plain}/{stem}"), [name])
+            elif suffix.lower() in VIDEO_SUFFIXES and not parse_empty_scene(stem):
+                walk = folder_walk or parse_walk(f"{plain}/{stem}")
+                add(file, "video", walk, [name], scenes.get((walk.subject, walk.view)) if walk else None)
+            elif ARCHIVE_SUFFIX.search(name) and tree.size(_join(folder, name)) <= WORKER_ARCHIVE_BYTES:
+                add(file, "archive", None, [name])
+            elif ARCHIVE_SUFFIX.search(name):
+                try:
+                    self._list(tree.read(_join(folder, name)), file, depth + 1)
+                except GaitError as error:
+                    self.skipped.append(Skipped(file, str(error)))
+            self.synthetic |= name == SYNTHETIC_MARK
+        for walk, files in images.items():
+            add(_join(path, files[0]) if len(names) == 1 and not folder_walk else path, "images", walk, files)
+
+
+def clips_within(clip: Clip) -> Iterator[Clip | Skipped]:
+    """Yield a clip itself or, for an archive, all that it holds."""
+    if clip.form != "archive":
+        yield clip
+        return
+    try:
+        source = Source(*clip.files.values(), path=clip.path, depth=clip.depth + 1)
+    except GaitError as error:
+        yield Skipped(clip.path, str(error))
+        return
+    with source:
+        for inner in source:
+            yield from clips_within(inner)
+        yield from source.skipped
+
+
+def _join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder and name else folder or name
+
+
+def _by_number(name: str) -> list[str]:
+    """Sort frame 9 before frame 10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())]

@@ -1,0 +1,15 @@
+"""The exceptions that users see."""
+
+
+class GaitError(Exception):
+    """A fault in the input or the set-up. Its message is one line: the cause, then the mend."""
+
+
+class WeightsUnavailable(GaitError):
+    """A backbone's pretrained weights could not be had."""
+
+
+def first_line(error: BaseException) -> str:
+    """Shorten a library's error so that it fits inside one of ours."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:160].rstrip(". ") if lines else type(error).__name__

@@ -1,0 +1,1 @@
+"""Splits and metrics, as pure functions over tables."""

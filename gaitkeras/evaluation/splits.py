@@ -1,0 +1,99 @@
+"""Who trains and who is tested. A split is made of rows of the frames table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gaitkeras.errors import GaitError
+from gaitkeras.walks import Walk
+
+WALK_COLUMNS = ["subject", "condition", "take", "view"]
+FRAME_COLUMNS = [*WALK_COLUMNS, "frame"]
+SPLIT_UNITS = {"frame": FRAME_COLUMNS, "walk": WALK_COLUMNS, "subject": ["subject"]}
+TRAIN_SHARE = 0.7
+
+
+@dataclass(frozen=True)
+class Split:
+    """One fit: it learns the `target` column from `train`, and is scored on each of `tests`."""
+
+    name: str
+    target: str
+    train: pd.DataFrame
+    tests: Mapping[str, pd.DataFrame]
+
+    @property
+    def classes(self) -> list[str]:
+        return sorted(set(self.train[self.target].astype(str)))
+
+    def table(self) -> pd.DataFrame:
+        """Stack the training rows, then each test set's, with their `set` and `label`."""
+        parts = [
+            rows[FRAME_COLUMNS].assign(set=name, label=rows[self.target].astype(str))
+            for name, rows in [("train", self.train), *self.tests.items()]
+        ]
+        return pd.concat(parts, ignore_index=True)
+
+
+def frames_table(walks: Sequence[Walk], frames: int) -> pd.DataFrame:
+    """Return a row for each sampled frame; `frame` counts from 0 within its walk."""
+    rows = [(walk.subject, walk.condition, walk.take, walk.view, frame) for walk in walks for frame in range(frames)]
+    return pd.DataFrame(rows, columns=FRAME_COLUMNS)
+
+
+def walks_of(rows: pd.DataFrame) -> list[Walk]:
+    """Return each row's walk."""
+    return [Walk(*values) for values in zip(*(rows[column].tolist() for column in WALK_COLUMNS), strict=True)]
+
+
+def at_view(frames: pd.DataFrame, view: int) -> pd.DataFrame:
+    if view not in frames["view"].to_numpy():
+        present = " ".join(map(str, sorted(set(frames["view"]))))
+        raise GaitError(f"the data has no walk at {view}°: choose among its views, which are {present}")
+    return frames[frames["view"] == view]
+
+
+def hold_out(rows: pd.DataFrame, target: str, seed: int, by: str = "walk") -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Divide rows 70:30 by walk, frame or subject. Walks and frames are divided within each class."""
+    if by == target == "subject":
+        raise GaitError("a classifier cannot name subjects that it never trained on: use --split-by walk")
+    random = np.random.default_rng(seed)
+    units = rows.groupby(SPLIT_UNITS[by]).ngroup()
+    chosen: list[int] = []
+    for group in [units] if by == "subject" else [group for _, group in units.groupby(rows[target])]:
+        shuffled = random.permutation(np.unique(group))
+        chosen += shuffled[: round(TRAIN_SHARE * len(shuffled))].tolist()
+    return rows[units.isin(chosen)], rows[~units.isin(chosen)]
+
+
+def other_takes(rows: pd.DataFrame, used: pd.DataFrame) -> pd.DataFrame:
+    """Keep the rows of takes that `used` lacks: every view of a take is filmed at once."""
+    take = ["subject", "condition", "take"]
+    return rows[~pd.MultiIndex.from_frame(rows[take]).isin(pd.MultiIndex.from_frame(used[take]))]
+
+
+def checked(split: Split) -> tuple[Split, list[str]]:
+    """Drop what cannot be scored, refuse what cannot be right, and return notes on both."""
+    if split.target not in split.train or len(split.classes) < 2:
+        raise GaitError(f"{split.name} has under two classes of {split.target} to train on: use data with more")
+    if "train" in split.tests:
+        raise GaitError(f"{split.name} has a test set called train: rename it")
+    notes, tests = [], {}
+    for name, rows in split.tests.items():
+        known = rows[split.target].astype(str).isin(split.classes)
+        if not known.all():
+            dropped = ", ".join(sorted(set(rows[split.target][~known].astype(str))))
+            notes.append(f"{split.name}, {name}: dropped {split.target} {dropped}, with no walk to train on.")
+        if len(rows[FRAME_COLUMNS].merge(split.train[FRAME_COLUMNS])):
+            raise GaitError(f"{split.name} tests {name} on frames that it trains on: make the two disjoint")
+        if set(walks_of(rows)) & set(walks_of(split.train)):
+            notes.append(f"{split.name}, {name}: walks have frames on both sides, which flatters the score.")
+        if known.any():
+            tests[name] = rows[known]
+        else:
+            notes.append(f"{split.name}, {name}: not scored, as the data has no walk for it.")
+    if not tests:
+        raise GaitError(f"{split.name} has no walk to test on: use data with more takes for each subject")
+    return replace(split, tests=tests), notes

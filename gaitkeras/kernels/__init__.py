@@ -1,0 +1,1 @@
+"""Fast ways to run the frozen part of a ViT."""

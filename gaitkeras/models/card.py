@@ -1,0 +1,31 @@
+"""What a SavedModel says of itself, readable without TensorFlow."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from gaitkeras.errors import GaitError
+from gaitkeras.files import read_versioned, write_versioned
+from gaitkeras.vision.sampling import Sampling
+from gaitkeras.walks import InputKind
+
+MODEL_FORMAT = 1
+# TensorFlow leaves `assets.extra` to its users, and tools copy it with the model.
+CARD_FILE = "assets.extra/gaitkeras.json"
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    classes: list[str]
+    input_kind: InputKind
+    sampling: Sampling
+    synthetic: bool
+
+    def save(self, saved_model: Path) -> None:
+        write_versioned(saved_model / CARD_FILE, MODEL_FORMAT, asdict(self))
+
+    @classmethod
+    def load(cls, saved_model: Path) -> "ModelCard":
+        if not (saved_model / CARD_FILE).is_file():
+            raise GaitError(f"{saved_model} is not a gaitkeras SavedModel: give a run's FIT/saved_model folder")
+        stored = read_versioned(saved_model / CARD_FILE, MODEL_FORMAT, "delete the model and run its experiment again")
+        return cls(**{**stored, "sampling": Sampling(**stored["sampling"])})

@@ -1,0 +1,14 @@
+"""The paper's two backbones."""
+
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    weights: str
+    blocks_width_patch: tuple[int, int, int]
+
+
+BACKBONES = {
+    "vit-b16": Entry("hf://google/vit-base-patch16-224", (12, 768, 16)),
+    "vit-l32": Entry("vit_large_patch32_384_imagenet", (24, 1024, 32)),
+}

@@ -1,0 +1,95 @@
+"""The pictures of a run, as PNG files."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from gaitkeras.files import staged
+
+CURVES, CONFUSION, ATTENTION, ACCURACY = "curves.png", "confusion.png", "attention.png", "accuracy.png"
+SYNTHETIC_STAMP = "SYNTHETIC walkers. SYNTHETIC.txt or the report says how to get the real data."
+MAX_NAMED_CLASSES = 12
+
+
+@contextmanager
+def _figure(path: Path, size: tuple[float, float], synthetic: bool) -> Iterator[Figure]:
+    # Users' names are never read as mathematics.
+    with matplotlib.rc_context({"text.parse_math": False, "font.size": 11, "axes.titlesize": 11}):
+        figure = Figure(size, dpi=100, layout="constrained")
+        yield figure
+        if synthetic:
+            figure.suptitle(SYNTHETIC_STAMP, color="firebrick", fontsize=9, wrap=True)
+        with staged(path) as scratch:
+            figure.savefig(scratch)
+
+
+def curves(history: pd.DataFrame, folder: Path, synthetic: bool) -> None:
+    with _figure(folder / CURVES, (7, 3.4), synthetic) as figure:
+        train = history.drop_duplicates("epoch")
+        marker = "." if len(train) <= 20 else None
+        for axes, metric in zip(figure.subplots(1, 2), ("accuracy", "loss"), strict=True):
+            axes.plot(train["epoch"], train[f"train_{metric}"], label="train", color="0.4", marker=marker)
+            for name, rows in history.groupby("test_set", sort=False):
+                axes.plot(rows["epoch"], rows[f"test_{metric}"], label=name, marker=marker, linewidth=1)
+            axes.set(xlabel="epoch", title="Accuracy per frame, %" if metric == "accuracy" else "Loss")
+            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+            axes.grid(alpha=0.3)
+        axes.legend()
+
+
+def confusion(tested: pd.DataFrame, classes: Sequence[str], folder: Path, synthetic: bool) -> None:
+    sets = tested.groupby("set", sort=False)
+    with _figure(folder / CONFUSION, (max(7, 2.5 * len(sets)), 3.4), synthetic) as figure:
+        panels = figure.subplots(1, len(sets), squeeze=False)[0]
+        for axes, (name, rows) in zip(panels, sets, strict=True):
+            shares = 100 * pd.crosstab(rows["label"], rows["predicted"], normalize="index")
+            cells = shares.reindex(index=classes, columns=classes, fill_value=0).to_numpy()
+            image = axes.imshow(cells, cmap="Blues", vmin=0, vmax=100, interpolation="nearest")
+            axes.set(title=name, xlabel="answer", ylabel="truth" if axes is panels[0] else "")
+            named = range(0, len(classes), 1 if len(classes) <= MAX_NAMED_CLASSES else len(classes) // 3)
+            axes.set_xticks(named, [classes[index] for index in named])
+            axes.set_yticks(named, [classes[index] for index in named])
+            for (row, column), share in np.ndenumerate(cells) if len(classes) <= 6 else ():
+                axes.text(column, row, f"{share:.0f}", ha="center", va="center", color="w" if share > 55 else "k")
+        figure.colorbar(image, ax=panels, label="% of the true class's frames", shrink=0.8)
+
+
+def attention(frames: np.ndarray, maps: np.ndarray, captions: Sequence[str], folder: Path, synthetic: bool) -> None:
+    with _figure(folder / ATTENTION, (5.4, 4.2), synthetic) as figure:
+        panels = figure.subplots(2, len(frames), squeeze=False)
+        for (above, below), frame, weights, caption in zip(panels.T, frames, maps, captions, strict=True):
+            above.set_title(caption, fontsize=10)
+            for axes in (above, below):
+                axes.imshow(frame, extent=(0, 1, 0, 1))
+                axes.set_axis_off()
+            # A few background tokens draw outsize attention in every ViT; they would wash out the rest.
+            below.imshow(
+                weights,
+                cmap="inferno",
+                alpha=0.75,
+                extent=(0, 1, 0, 1),
+                interpolation="bicubic",
+                vmax=np.percentile(weights, 98),
+            )
+
+
+def accuracy_bars(rows: pd.DataFrame, path: Path, synthetic: bool) -> None:
+    """Draw our accuracies, averaged over seeds, for each view and test set."""
+    with _figure(path, (7, 3.4), synthetic) as figure:
+        axes = figure.subplots()
+        means = rows.groupby(["fit", "view", "test_set"], sort=False).mean(numeric_only=True)
+        places = np.arange(len(means))
+        for shift, metric, label in ((-0.18, "test_accuracy", "per frame"), (0.18, "walk_accuracy", "per walk")):
+            middle = means[metric]
+            reach = np.maximum(0, [middle - means[f"{metric}_low"], means[f"{metric}_high"] - middle])
+            axes.bar(places + shift, middle, 0.34, yerr=reach, capsize=3, label=label)
+        axes.hlines(means["majority_baseline"], places - 0.42, places + 0.42, "k", "dashed", label="majority class")
+        axes.set_xticks(places, [f"{view}°" + (f" {name}" if name != "test" else "") for _, view, name in means.index])
+        axes.set(ylim=(0, 102), xlim=(-0.8, len(means) - 0.2), ylabel="test accuracy, %")
+        figure.legend(loc="outside lower center", ncols=3, frameon=False)

@@ -1,0 +1,1 @@
+"""The protocol runner, and the fits that it runs."""

@@ -1,0 +1,62 @@
+"""A fit's folder: what is stored in it, and how its model is opened again."""
+
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import keras
+
+from gaitkeras import __version__
+from gaitkeras.errors import GaitError, first_line
+from gaitkeras.files import read_versioned, staged, write_versioned
+from gaitkeras.models.classifier import Chain, classifier_layers, trained_part
+from gaitkeras.models.pretrained import Pretrained
+from gaitkeras.models.vit import rebuild
+from gaitkeras.training.run_folder import RUN_FORMAT
+
+# Written last: a fit that has it is finished.
+FIT_FILE = "fit.json"
+WEIGHTS_FILE = "trained.weights.h5"
+LIBRARIES = ("tensorflow", "keras", "keras-hub", "onnxruntime", "numpy")
+REDO = "delete its fit's folder and run the experiment again"
+
+
+def save_weights(folder: Path, trained: list[Any]) -> None:
+    with staged(folder / WEIGHTS_FILE) as scratch:
+        Chain(trained).save_weights(scratch)
+
+
+def finish(folder: Path, description: dict[str, Any]) -> None:
+    versions = {"gaitkeras": __version__, "python": platform.python_version()} | {
+        name: version(name) for name in LIBRARIES
+    }
+    write_versioned(folder / FIT_FILE, RUN_FORMAT, {**description, "versions": versions})
+
+
+def restore(folder: Path, pretrained: Pretrained) -> Chain:
+    """Put a finished fit's weights on the backbone that it started from, in float32."""
+    fit = read_versioned(folder / FIT_FILE, RUN_FORMAT, REDO)
+    if fit["fingerprint"] != pretrained.fingerprint:
+        raise GaitError(
+            f"{folder} was trained on other weights than those now at {pretrained.weights}: give the same ones"
+        )
+    backbone = rebuild(pretrained.backbone, "float32") if fit["finetune"] else pretrained.backbone
+    layers = classifier_layers(backbone, len(fit["classes"]), fit["seed"])
+    try:
+        Chain(trained_part(layers, fit["finetune"])).load_weights(folder / WEIGHTS_FILE)
+    except (OSError, ValueError) as error:
+        raise GaitError(f"{folder / WEIGHTS_FILE} is damaged ({first_line(error)}): {REDO}") from error
+    return Chain(layers)
+
+
+def load_classifier(folder: Path | str, weights: str | None = None) -> tuple[keras.Model, list[str]]:
+    """Return a fit's Keras model, from uint8 256×256×3 frames to logits, and its class names.
+
+    A fit stores only what it trained; `weights` says where the rest is, if it has moved.
+    """
+    folder = Path(folder)
+    if not (folder / FIT_FILE).is_file():
+        raise GaitError(f"{folder} is not a finished fit: give a folder of a run that holds {FIT_FILE}")
+    fit = read_versioned(folder / FIT_FILE, RUN_FORMAT, REDO)
+    return restore(folder, Pretrained.load(fit["model"], weights or fit["weights"])), fit["classes"]

@@ -1,0 +1,52 @@
+"""A run's folder belongs to one set of settings, and to one process at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from json import dumps, loads
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from gaitkeras.errors import GaitError
+from gaitkeras.files import digest, read_versioned, remove_partial, write_versioned
+
+RUN_FORMAT = 1
+RUN_FILE = "run.json"
+# Settings that are stored as digests, in a user's words.
+_DIGESTS = {"data": "other data", "fingerprint": "other weights", "splits": "other splits"}
+
+
+def default_folder(label: str, identity: dict[str, Any]) -> Path:
+    return Path("runs") / f"{label}-{digest(_as_stored(identity))[:6]}"
+
+
+@contextmanager
+def claim(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
+    """Make the folder, or reopen it if it was made with the same settings."""
+    _check(folder, identity)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise GaitError(f"another process is running in {folder}: wait for it, or choose another --out") from None
+    with lock:
+        _check(folder, identity)
+        remove_partial(folder)
+        write_versioned(folder / RUN_FILE, RUN_FORMAT, _as_stored(identity))
+        yield
+
+
+def _as_stored(identity: dict[str, Any]) -> Any:
+    return loads(dumps(identity, default=str))
+
+
+def _check(folder: Path, identity: dict[str, Any]) -> None:
+    if (folder / RUN_FILE).is_file():
+        stored = read_versioned(folder / RUN_FILE, RUN_FORMAT, "choose another --out")
+        for name, value in _as_stored(identity).items():
+            if stored.get(name) != value:
+                difference = _DIGESTS.get(name, f"{name} {stored.get(name)}, not {value}")
+                raise GaitError(f"{folder} holds a run with {difference}: choose another --out")
+    elif folder.exists() and (folder.is_file() or any(not path.name.startswith(".") for path in folder.iterdir())):
+        raise GaitError(f"{folder} holds files that are not a run: choose another --out")

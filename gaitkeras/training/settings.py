@@ -1,0 +1,45 @@
+"""Everything that a run can be told."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+PRECISIONS = ("auto", "float32", "int8", "mixed_float16", "mixed_bfloat16")
+FROZEN_EPOCHS, FINETUNE_EPOCHS = 200, 10
+# Adam moves every weight by about its rate each step, so the more blocks train, the lower the rate must be.
+ONE_BLOCK_RATE = 3e-4
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The command-line options, under the same names. None stands for the default."""
+
+    data: Path | str | None = None
+    out: Path | str | None = None
+    model: str = "vit-b16"
+    weights: str | None = None
+    lr: float = 1e-3
+    epochs: int | None = None
+    batch_size: int = 16
+    finetune: int | str = 0
+    backbone_lr: float | None = None
+    precision: str = "auto"
+    seed: int = 0
+    seeds: int = 1
+    export: bool = True
+    tensorboard: bool = False
+
+    @property
+    def epoch_count(self) -> int:
+        return self.epochs or (FINETUNE_EPOCHS if self.finetune else FROZEN_EPOCHS)
+
+    @property
+    def training(self) -> str:
+        """What trains, as results name it."""
+        if isinstance(self.finetune, str):
+            return "all fine-tuned"
+        return f"last {self.finetune} fine-tuned" if self.finetune else "frozen"
+
+    def backbone_rate(self, blocks: int) -> float:
+        """The peak rate of the fine-tuned blocks, in a backbone that has `blocks`."""
+        trained = blocks if isinstance(self.finetune, str) else self.finetune
+        return (self.backbone_lr or min(self.lr, ONE_BLOCK_RATE / trained)) if trained else 0.0

@@ -1,0 +1,101 @@
+"""From a walk's footage to its aligned silhouettes, and which of its frames show a whole walker."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from gaitkeras.errors import GaitError
+from gaitkeras.vision.foreground import empty_scene, shrink, walker_mask
+from gaitkeras.vision.sampling import Sampling, encode_scene, encode_silhouette
+from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, align, as_mask, body_of, is_aligned, looks_like_mask
+from gaitkeras.walks import InputKind
+
+# Each call starts again at the first frame, so that a long video is never held in memory.
+Footage = Callable[[], Iterator[np.ndarray]]
+
+VOTING_FRAMES = 7
+MIN_BODY_ROWS = 8
+MIN_HEIGHT_SHARE = 0.1
+# A whole walker is nearly as tall, and not much thinner, than in the frames around.
+NEIGHBOURS, HEIGHT_KEPT, BULK_KEPT = 10, 0.85, 0.6
+
+
+@dataclass(frozen=True)
+class SampledWalk:
+    kind: InputKind
+    frames: list[bytes]
+    frame_indices: np.ndarray
+    silhouettes: np.ndarray
+
+
+def kind_of(footage: Footage) -> InputKind:
+    """Let the first frames that are not blank vote: footage of either kind may open on black."""
+    votes = [looks_like_mask(frame) for frame in islice(filter(np.any, footage()), VOTING_FRAMES)]
+    return "silhouette" if 2 * sum(votes) >= len(votes) else "rgb"
+
+
+def sample_masks(footage: Footage, sampling: Sampling) -> SampledWalk:
+    silhouettes, shapes = _measure((as_mask(frame) for frame in footage()), raw=False)
+    present = shapes[:, 0] >= MIN_BODY_ROWS
+    if not present.any():
+        raise GaitError("every frame is black")
+    whole = _whole(shapes, present)
+    # Somebody has already judged that these masks show a walker, so a walk of fragments is kept.
+    indices = sampling.pick(whole if whole.any() else present)
+    frames = [encode_silhouette(silhouettes[index]) for index in indices]
+    return SampledWalk("silhouette", frames, indices, silhouettes[present])
+
+
+def sample_scenes(
+    footage: Footage, sampling: Sampling, background: Footage | None = None, kind: InputKind = "rgb"
+) -> SampledWalk:
+    """Find the walker in RGB footage, and sample whole scenes or, if `kind` says so, the silhouettes."""
+    scene = empty_scene((background or footage)())
+
+    def masks() -> Iterator[np.ndarray]:
+        for frame in map(shrink, footage()):
+            if frame.shape != scene.shape:
+                raise GaitError("its frames, or those of its bkgrd clip, differ in size")
+            yield walker_mask(frame, scene)
+
+    silhouettes, shapes = _measure(masks(), raw=True)
+    whole = _whole(shapes, shapes[:, 0] >= max(MIN_BODY_ROWS, MIN_HEIGHT_SHARE * len(scene)))
+    if not whole.any():
+        raise GaitError("no frame shows a whole walker: film head to feet, from a fixed camera")
+    indices = sampling.pick(whole)
+    if kind == "silhouette":
+        frames = {index: encode_silhouette(silhouettes[index]) for index in indices}
+    else:
+        wanted = enumerate(islice(footage(), indices[-1] + 1))
+        frames = {index: encode_scene(frame) for index, frame in wanted if index in indices}
+    return SampledWalk(kind, [frames[index] for index in indices], indices, silhouettes[whole])
+
+
+def _measure(masks: Iterable[np.ndarray], raw: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Align each mask; also give each body's height, its area, and whether it is in full view."""
+    silhouettes, shapes = [], []
+    for mask in masks:
+        if not raw and is_aligned(mask):
+            silhouettes.append(mask)
+            shapes.append((SILHOUETTE_SIZE, 1, True))
+            continue
+        body = mask if raw else body_of(mask)
+        left, top, width, height = cv2.boundingRect(body)
+        inside = left > 0 and top > 0 and left + width < body.shape[1] and top + height < body.shape[0]
+        cropped_to_body = not raw and height == len(body)
+        silhouettes.append(align(body))
+        shapes.append((height, cv2.countNonZero(body), cropped_to_body or (inside and width < height)))
+    return np.stack(silhouettes), np.array(shapes, float)
+
+
+def _whole(shapes: np.ndarray, present: np.ndarray) -> np.ndarray:
+    heights, areas, in_view = shapes.T
+    whole = present & (in_view > 0)
+    if whole.any():
+        heights, bulks = heights[whole], areas[whole] / heights[whole] ** 2
+        around = np.lib.stride_tricks.sliding_window_view(np.pad(heights, NEIGHBOURS, "reflect"), 2 * NEIGHBOURS + 1)
+        whole[whole] = (heights >= HEIGHT_KEPT * np.median(around, axis=1)) & (bulks >= BULK_KEPT * np.median(bulks))
+    return whole

@@ -1,0 +1,78 @@
+"""Masks to the field's aligned 64×64 silhouettes, and those to the ViT's frames."""
+
+import cv2
+import numpy as np
+
+SILHOUETTE_SIZE = 64
+FRAME_SIZE = 256
+# A blob under this share of the largest is a speck, unless it lies near the body.
+SPECK_SHARE = 0.1
+# How near, as a share of the body's height: subtraction often cuts off a head or a foot.
+BODY_REACH = 0.2
+
+
+def looks_like_mask(image: np.ndarray) -> bool:
+    """Tell a mask, which is black with one bright value, from a photograph."""
+    values = (image if image.ndim == 2 else image.max(axis=2))[::2, ::2]
+    peak = float(values.max())
+    black, bright = np.mean(values <= 0.05 * peak), np.mean(values >= 0.85 * peak)
+    # A failed subtraction can fill an aligned frame with white.
+    return bool(black + bright > 0.8 and (black > 0.3 or image.shape[:2] == (SILHOUETTE_SIZE, SILHOUETTE_SIZE)))
+
+
+def as_mask(image: np.ndarray) -> np.ndarray:
+    """Return a mask as grey uint8 in which the body is bright, whatever value it was saved with."""
+    grey = image if image.ndim == 2 else image.max(axis=2)
+    peak = float(grey.max())
+    if grey.dtype == np.uint8 and (peak == 0 or peak > 160):
+        return grey
+    return cv2.convertScaleAbs(grey.astype(np.float32), alpha=255 / peak if peak > 0 else 0)
+
+
+def is_aligned(mask: np.ndarray) -> bool:
+    """Tell whether a mask has the aligned size and a body that fills its height."""
+    return mask.shape == (SILHOUETTE_SIZE, SILHOUETTE_SIZE) and bool(mask[:2].any() and mask[-2:].any())
+
+
+def body_of(mask: np.ndarray) -> np.ndarray:
+    """Return the mask as 0/255, without the specks that lie far from the body."""
+    solid = cv2.threshold(mask, 127, 255, cv2.THRESH_BINARY)[1]
+    x, y, columns, rows = cv2.boundingRect(solid)
+    if rows == 0:
+        return solid
+    occupied = solid[y : y + rows, x : x + columns]
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(occupied)
+    if count <= 2:
+        return solid
+    left, top, width, height, area = stats[1:].T
+    right, bottom = left + width, top + height
+    large = area >= SPECK_SHARE * area.max()
+    reach = BODY_REACH * (bottom[large].max() - top[large].min())
+    near = (
+        (right >= left[large].min() - reach)
+        & (left <= right[large].max() + reach)
+        & (bottom >= top[large].min() - reach)
+        & (top <= bottom[large].max() + reach)
+    )
+    occupied[:] = np.concatenate([[0], near * 255])[labels]
+    return solid
+
+
+def align(body: np.ndarray) -> np.ndarray:
+    """Crop to the body's rows, scale to 64 high and centre on the column that halves the mass."""
+    left, top, width, height = cv2.boundingRect(body)
+    if height == 0:
+        return np.zeros((SILHOUETTE_SIZE, SILHOUETTE_SIZE), np.uint8)
+    body = body[top : top + height, left : left + width]
+    mass = np.cumsum(body.sum(axis=0, dtype=np.int64))
+    centre = int(np.searchsorted(mass, mass[-1] / 2))
+    # Centring before the resize keeps the result independent of where in the image the person stands.
+    start = height + centre - height // 2
+    square = np.pad(body, ((0, 0), (height, height)))[:, start : start + height]
+    return cv2.resize(square, (SILHOUETTE_SIZE, SILHOUETTE_SIZE), interpolation=cv2.INTER_AREA)
+
+
+def enlarge(silhouette: np.ndarray) -> np.ndarray:
+    """Return an aligned silhouette as the 256×256×3 frame that the ViT reads."""
+    grey = cv2.resize(silhouette, (FRAME_SIZE, FRAME_SIZE), interpolation=cv2.INTER_LINEAR_EXACT)
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)

@@ -1,0 +1,1 @@
+"""Entry points for the jobs that write data."""
