@@ -64,9 +64,9 @@ def _as_bgr(frame: np.ndarray) -> np.ndarray:
 
 def _footage(clip: Clip, stack: ExitStack, skip: Callable[[str, str], None]) -> Footage:
     if clip.form == "video":
-        return _video(*clip.files.values(), stack=stack)
+        return _video(clip.content, stack)
     if clip.form == "pickle":
-        frames = load_frames(_read(*clip.files.values()))
+        frames = load_frames(_read(clip.content))
         return lambda: iter(frames)
     if len(clip.files) > MAX_FRAMES:
         raise GaitError(f"refused: over {MAX_FRAMES:,} frames; cut it into walks")

@@ -37,7 +37,7 @@ def load_frames(content: bytes) -> np.ndarray:
         recipe = _ArrayUnpickler(io.BytesIO(content)).load()
         if recipe.state:
             _, shape, dtype, fortran, buffer = recipe.state
-            order = "F" if fortran else "C"
+            order: Any = "F" if fortran else "C"
         else:
             buffer, dtype, shape, order = recipe.arguments[:4]
         element = np.dtype(dtype.arguments[0]).newbyteorder(dtype.state[1])

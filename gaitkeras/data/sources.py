@@ -41,6 +41,12 @@ class Clip:
     background: Content | None = None
     depth: int = 0
 
+    @property
+    def content(self) -> Content:
+        """The one file of a video, pickle or archive."""
+        (only,) = self.files.values()
+        return only
+
 
 class Source(ExitStack):
     """An open source. Listing it is quick; iterating reads each clip only when it is asked for."""
@@ -131,7 +137,7 @@ def clips_within(clip: Clip) -> Iterator[Clip | Skipped]:
         yield clip
         return
     try:
-        source = Source(*clip.files.values(), path=clip.path, depth=clip.depth + 1)
+        source = Source(clip.content, clip.path, clip.depth + 1)
     except GaitError as error:
         yield Skipped(clip.path, str(error))
         return

@@ -1,5 +1,6 @@
 """The pictures of a run, as PNG files."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,8 @@ from gaitkeras.files import staged
 
 CURVES, CONFUSION, ATTENTION, ACCURACY = "curves.png", "confusion.png", "attention.png", "accuracy.png"
 SYNTHETIC_STAMP = "SYNTHETIC walkers. SYNTHETIC.txt or the report says how to get the real data."
-MAX_NAMED_CLASSES = 12
+MAX_NAMED_CLASSES = 6
+PANEL = (5.4, 4.2)
 
 
 @contextmanager
@@ -30,38 +32,40 @@ def _figure(path: Path, size: tuple[float, float], synthetic: bool) -> Iterator[
 
 
 def curves(history: pd.DataFrame, folder: Path, synthetic: bool) -> None:
-    with _figure(folder / CURVES, (7, 3.4), synthetic) as figure:
+    with _figure(folder / CURVES, PANEL, synthetic) as figure:
         train = history.drop_duplicates("epoch")
         marker = "." if len(train) <= 20 else None
-        for axes, metric in zip(figure.subplots(1, 2), ("accuracy", "loss"), strict=True):
+        for axes, metric in zip(figure.subplots(2, sharex=True), ("accuracy", "loss"), strict=True):
             axes.plot(train["epoch"], train[f"train_{metric}"], label="train", color="0.4", marker=marker)
             for name, rows in history.groupby("test_set", sort=False):
                 axes.plot(rows["epoch"], rows[f"test_{metric}"], label=name, marker=marker, linewidth=1)
-            axes.set(xlabel="epoch", title="Accuracy per frame, %" if metric == "accuracy" else "Loss")
+            axes.set_ylabel("accuracy, %" if metric == "accuracy" else "loss")
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
             axes.grid(alpha=0.3)
-        axes.legend()
+        axes.set_xlabel("epoch")
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
 
 
 def confusion(tested: pd.DataFrame, classes: Sequence[str], folder: Path, synthetic: bool) -> None:
     sets = tested.groupby("set", sort=False)
-    with _figure(folder / CONFUSION, (max(7, 2.5 * len(sets)), 3.4), synthetic) as figure:
-        panels = figure.subplots(1, len(sets), squeeze=False)[0]
+    with _figure(folder / CONFUSION, PANEL, synthetic) as figure:
+        side = math.ceil(math.sqrt(len(sets)))
+        panels = [figure.add_subplot(math.ceil(len(sets) / side), side, place + 1) for place in range(len(sets))]
         for axes, (name, rows) in zip(panels, sets, strict=True):
             shares = 100 * pd.crosstab(rows["label"], rows["predicted"], normalize="index")
             cells = shares.reindex(index=classes, columns=classes, fill_value=0).to_numpy()
             image = axes.imshow(cells, cmap="Blues", vmin=0, vmax=100, interpolation="nearest")
-            axes.set(title=name, xlabel="answer", ylabel="truth" if axes is panels[0] else "")
-            named = range(0, len(classes), 1 if len(classes) <= MAX_NAMED_CLASSES else len(classes) // 3)
+            axes.set(title=name, xlabel="answer", ylabel="truth")
+            named = range(0, len(classes), 1 if len(classes) <= MAX_NAMED_CLASSES else math.ceil(len(classes) / 3))
             axes.set_xticks(named, [classes[index] for index in named])
             axes.set_yticks(named, [classes[index] for index in named])
-            for (row, column), share in np.ndenumerate(cells) if len(classes) <= 6 else ():
+            for (row, column), share in np.ndenumerate(cells) if len(classes) <= MAX_NAMED_CLASSES else ():
                 axes.text(column, row, f"{share:.0f}", ha="center", va="center", color="w" if share > 55 else "k")
         figure.colorbar(image, ax=panels, label="% of the true class's frames", shrink=0.8)
 
 
 def attention(frames: np.ndarray, maps: np.ndarray, captions: Sequence[str], folder: Path, synthetic: bool) -> None:
-    with _figure(folder / ATTENTION, (5.4, 4.2), synthetic) as figure:
+    with _figure(folder / ATTENTION, PANEL, synthetic) as figure:
         panels = figure.subplots(2, len(frames), squeeze=False)
         for (above, below), frame, weights, caption in zip(panels.T, frames, maps, captions, strict=True):
             above.set_title(caption, fontsize=10)

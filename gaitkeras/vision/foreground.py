@@ -12,6 +12,7 @@ SCENE_SAMPLES = 12
 MIN_DIFFERENCE, NOISE_FACTOR = 14, 4
 # A shadow leaves the floor's colour and at least this share of its brightness.
 SHADOW_DARKEST, SHADOW_TINT = 0.7, 0.08
+EDGE_LEVEL = 0.35
 MIN_GHOST_AREA = 30
 
 
@@ -49,7 +50,7 @@ def walker_mask(frame: np.ndarray, scene: np.ndarray) -> np.ndarray:
     above_or_below = (left < left[main] + width[main]) & (left + width > left[main])
     gap = np.maximum(top - top[main] - height[main], top[main] - top - height)
     kept = above_or_below & (gap < 0.5 * height[main]) & (area > 0.03 * area[main])
-    return np.concatenate([[0], kept * 255]).astype(np.uint8).take(labels)
+    return np.concatenate([[0], kept * 255]).astype(np.uint8).take(np.asarray(labels, np.int32))
 
 
 def _median(images: list[np.ndarray]) -> np.ndarray:
@@ -69,6 +70,8 @@ def _changed(frame: np.ndarray, scene: np.ndarray) -> np.ndarray:
     difference = cv2.medianBlur(cv2.max(cv2.max(blue, green), red), 3)
     threshold = max(MIN_DIFFERENCE, NOISE_FACTOR * float(np.median(difference[::8, ::8])))
     changed = cv2.threshold(difference, threshold, 255, cv2.THRESH_BINARY)[1]
+    # Blur and compression smear an edge outward, which would fatten the body: cut it partway up its slope.
+    changed[difference < cv2.convertScaleAbs(cv2.dilate(difference, np.ones((5, 5), np.uint8)), alpha=EDGE_LEVEL)] = 0
     where = np.flatnonzero(changed)
     light = (frame.reshape(-1, 3)[where].T + np.float32(4)) / (scene.reshape(-1, 3)[where].T + np.float32(4))
     darkest, brightest = np.minimum.reduce(list(light)), np.maximum.reduce(list(light))
@@ -89,7 +92,8 @@ def _erase_ghosts(scene: np.ndarray, frame: np.ndarray) -> None:
     outlines, _ = cv2.findContours(_changed(frame, scene), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     edges = [cv2.morphologyEx(image, cv2.MORPH_GRADIENT, square) for image in (scene, frame)]
     for outline in outlines:
-        in_scene, in_frame = (image[outline[:, 0, 1], outline[:, 0, 0]].max(axis=1).astype(int) for image in edges)
+        columns, rows = np.asarray(outline, np.int32)[:, 0].T
+        in_scene, in_frame = (image[rows, columns].max(axis=1).astype(int) for image in edges)
         if cv2.contourArea(outline) >= MIN_GHOST_AREA and np.mean(in_scene > in_frame) > 0.8:
             region = cv2.drawContours(np.zeros(scene.shape[:2], np.uint8), [outline], -1, (255,), cv2.FILLED)
             ghost = cv2.dilate(region, square, iterations=3) > 0

@@ -54,7 +54,7 @@ def body_of(mask: np.ndarray) -> np.ndarray:
         & (bottom >= top[large].min() - reach)
         & (top <= bottom[large].max() + reach)
     )
-    occupied[:] = np.concatenate([[0], near * 255])[labels]
+    occupied[:] = np.concatenate([[0], near * 255])[np.asarray(labels, np.int32)]
     return solid
 
 

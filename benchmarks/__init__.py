@@ -1,0 +1,1 @@
+"""Timings, each beside a plain baseline from the same run."""

@@ -1,0 +1,110 @@
+"""The main job's tuned path against plain float32 keras-hub. Run it with nothing else running.
+
+python -m benchmarks.angle_sweep --data DATA
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from experiments.angle_sweep import VIEWS
+from gaitkeras.command import Parser, command, count
+from gaitkeras.training.settings import Settings
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
+
+
+def plain_fit_rates(backbone: Any, scaled: np.ndarray, batch: int) -> tuple[float, float]:
+    """Frames a second of a plain `model.fit` over the frozen backbone: when training, and when testing."""
+    import keras
+
+    backbone.trainable = False
+    model = keras.Model(backbone.input, keras.layers.Dense(3, activation="softmax")(backbone.output[:, 0]))
+    model.compile("adam", "sparse_categorical_crossentropy")
+    frames = scaled[: 2 * batch]
+    labels = np.arange(len(frames)) % 3
+    rates = []
+    for step in (model.fit, model.evaluate):
+        step(frames[:1], labels[:1], batch_size=batch, verbose=0)
+        rates.append(len(frames) / timed(lambda step=step: step(frames, labels, batch_size=batch, verbose=0))[0])
+    return rates[0], rates[1]
+
+
+def cached_sweep(data: Path) -> tuple[float, float]:
+    """Run the command, exports included, and return its seconds and peak bytes."""
+    with tempfile.TemporaryDirectory() as run:
+        started, peak = time.perf_counter(), 0
+        arguments = ["-m", "experiments.angle_sweep", "--lr", "1e-4", "--data", str(data), "--out", run]
+        process = psutil.Popen([sys.executable, *arguments])
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.1)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, arguments)
+    return time.perf_counter() - started, peak
+
+
+def compare(data: Path, sample_size: int) -> None:
+    from gaitkeras.data.decoding import decode_frames
+    from gaitkeras.data.metadata import Metadata
+    from gaitkeras.data.records import EncodedWalks
+    from gaitkeras.evaluation.splits import TRAIN_SHARE
+    from gaitkeras.kernels.extractor import Extractor, fastest_precision
+    from gaitkeras.models.pretrained import Pretrained
+    from gaitkeras.training.feature_cache import FeatureCache
+    from gaitkeras.training.precision import cosines
+
+    metadata, settings = Metadata.load(data), Settings()
+    walks = [walk for walk in metadata.walks if walk.view in VIEWS]
+    chosen = np.random.default_rng(0).permutation(len(walks))[:sample_size]
+    sample = EncodedWalks(data, frozenset(walks[index] for index in chosen))
+    scaled = np.concatenate([decode_frames(frames) for _, frames in sample]).astype(np.float32) / 127.5 - 1
+    pretrained = Pretrained.load(settings.model)
+    cache = FeatureCache(Extractor(pretrained, fastest_precision(), metadata.input_kind))
+    cache.fill(EncodedWalks(data, frozenset(walks)))
+
+    # The tuned time includes reading the records, decoding and writing the cache; the plain time includes none.
+    cache.extractor.kernel(decode_frames(next(iter(sample))[1]))
+    with tempfile.TemporaryDirectory() as empty:
+        cache.folder = Path(empty)
+        tuned_seconds, files = timed(lambda: cache.fill(sample))
+        features = np.concatenate([np.load(file) for file in files.values()])
+    backbone, batch = pretrained.backbone, settings.batch_size
+    backbone.predict(scaled[:batch], batch, verbose=0)
+    plain_seconds, tokens = timed(lambda: backbone.predict(scaled, batch, verbose=0))
+    train_rate, test_rate = plain_fit_rates(backbone, scaled, batch)
+    cached_seconds, peak = cached_sweep(data)
+
+    frames, agreement = len(walks) * metadata.sampling.frames, cosines(features, tokens[:, 0])
+    tuned_sweep = frames * tuned_seconds / len(scaled) + cached_seconds
+    plain_sweep = settings.epoch_count * frames * (TRAIN_SHARE / train_rate + (1 - TRAIN_SHARE) / test_rate)
+    print(
+        f"\n{len(scaled)} {'SYNTHETIC ' * metadata.synthetic}{metadata.input_kind} frames",
+        f"plain float32: {len(scaled) / plain_seconds:.2f} frames/s",
+        f"{cache.extractor.precision}: {len(scaled) / tuned_seconds:.2f} frames/s, {plain_seconds / tuned_seconds:.2f}×",
+        f"cosine to float32: worst {agreement.min():.5f}, mean {agreement.mean():.5f}",
+        f"sweep, features cached: {cached_seconds:.0f} s, peak {peak / 1e9:.2f} GB",
+        f"sweep of {frames:,} frames, empty cache (extrapolated): {tuned_sweep / 60:.0f} min",
+        f"plain model.fit (extrapolated): {plain_sweep / 3600:.0f} h, {plain_sweep / tuned_sweep:.0f}× as long",
+        sep="\n",
+    )
+
+
+if __name__ == "__main__":
+    parser = Parser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="a converted data set")
+    parser.add_argument("--walks", type=count, default=24, help="walks to time the backbone on (24)")
+    options = parser.parse_args()
+    with command():
+        compare(options.data, options.walks)

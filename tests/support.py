@@ -1,0 +1,70 @@
+import io
+import tarfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from gaitkeras.data.synthetic import Walker
+
+ROOT = Path(__file__).parent.parent
+
+
+def masks(seed=1, view=90, frames=12):
+    return Walker.from_seed(seed).walk("nm", view, 1, frames)
+
+
+def crossing(seed=1):
+    """A walker who enters and leaves an empty scene; also, for each frame, whether all of them is in view."""
+    figures = Walker.from_seed(seed).walk("nm", 90, 1, 40)
+    wide = np.pad(figures, ((0, 0), (0, 0), (400, 400)))
+    seen = np.stack([frame[:, start : start + 320] for frame, start in zip(wide, range(90, 730, 16), strict=True)])
+    return seen, seen.sum((1, 2)) == figures.sum((1, 2))
+
+
+def write_frames(folder, frames, name="{:03d}.png", first=1):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, frame in enumerate(frames, first):
+        cv2.imencode(Path(name).suffix, frame)[1].tofile(folder / name.format(number))
+    return folder
+
+
+def write_video(path, frames):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 25, frames[0].shape[1::-1])
+    for frame in frames:
+        writer.write(frame)
+    writer.release()
+    return path
+
+
+def tar_gz(files):
+    """Pack a mapping of names to bytes; None makes a folder."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.type, member.size = (tarfile.DIRTYPE, 0) if content is None else (tarfile.REGTYPE, len(content))
+            archive.addfile(member, io.BytesIO(content or b""))
+    return buffer.getvalue()
+
+
+def files_of(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def records(data, view=90):
+    """Read a view as any user of tensorflow-datasets would."""
+    import tensorflow_datasets as tfds
+
+    return list(tfds.as_numpy(tfds.builder_from_directory(data).as_dataset(split=f"view_{view:03d}")))
+
+
+def refusal(main, *arguments):
+    """Run a command that must fail, and return its one line."""
+    with pytest.raises(SystemExit) as stop:
+        main([str(argument) for argument in arguments])
+    assert stop.value.code.startswith("error: ")
+    assert "\n" not in stop.value.code
+    return stop.value.code
