@@ -60,6 +60,7 @@ def compare(data: Path, sample_size: int) -> None:
     from gaitkeras.data.metadata import Metadata
     from gaitkeras.data.records import EncodedWalks
     from gaitkeras.evaluation.splits import TRAIN_SHARE
+    from gaitkeras.kernels.calibration import calibration_frames
     from gaitkeras.kernels.extractor import Extractor, fastest_precision
     from gaitkeras.models.pretrained import Pretrained
     from gaitkeras.training.feature_cache import FeatureCache
@@ -71,7 +72,7 @@ def compare(data: Path, sample_size: int) -> None:
     sample = EncodedWalks(data, frozenset(walks[index] for index in chosen))
     scaled = np.concatenate([decode_frames(frames) for _, frames in sample]).astype(np.float32) / 127.5 - 1
     pretrained = Pretrained.load(settings.model)
-    cache = FeatureCache(Extractor(pretrained, fastest_precision(), metadata.input_kind))
+    cache = FeatureCache(Extractor(pretrained, fastest_precision(), calibration_frames(data, metadata)))
     cache.fill(EncodedWalks(data, frozenset(walks)))
 
     # The tuned time includes reading the records, decoding and writing the cache; the plain time includes none.
@@ -92,7 +93,8 @@ def compare(data: Path, sample_size: int) -> None:
     print(
         f"\n{len(scaled)} {'SYNTHETIC ' * metadata.synthetic}{metadata.input_kind} frames",
         f"plain float32: {len(scaled) / plain_seconds:.2f} frames/s",
-        f"{cache.extractor.precision}: {len(scaled) / tuned_seconds:.2f} frames/s, {plain_seconds / tuned_seconds:.2f}×",
+        f"{cache.extractor.precision}: {len(scaled) / tuned_seconds:.2f} frames/s",
+        f"features: {plain_seconds / tuned_seconds:.2f}× as fast",
         f"cosine to float32: worst {agreement.min():.5f}, mean {agreement.mean():.5f}",
         f"sweep, features cached: {cached_seconds:.0f} s, peak {peak / 1e9:.2f} GB",
         f"sweep of {frames:,} frames, empty cache (extrapolated): {tuned_sweep / 60:.0f} min",

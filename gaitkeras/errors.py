@@ -12,4 +12,4 @@ class WeightsUnavailable(GaitError):
 def first_line(error: BaseException) -> str:
     """Shorten a library's error so that it fits inside one of ours."""
     lines = str(error).strip().splitlines()
-    return lines[0][:160].rstrip(". ") if lines else type(error).__name__
+    return lines[0].split(". ")[0][:160].rstrip(". ") if lines else type(error).__name__

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from gaitkeras.data.synthetic import Walker
+from gaitkeras.data.synthetic import CANVAS, Walker
 
 ROOT = Path(__file__).parent.parent
 
@@ -21,6 +21,18 @@ def crossing(seed=1):
     wide = np.pad(figures, ((0, 0), (0, 0), (400, 400)))
     seen = np.stack([frame[:, start : start + 320] for frame, start in zip(wide, range(90, 730, 16), strict=True)])
     return seen, seen.sum((1, 2)) == figures.sum((1, 2))
+
+
+def film(masks, seed):
+    """Paint masks as a figure in front of a textured wall, with sensor noise: (frames, 240, 320, 3)."""
+    random = np.random.default_rng(seed)
+    wall = random.uniform(110, 190, 3) + sum(
+        cv2.resize(random.normal(0, 12, (cells, cells, 3)), CANVAS[::-1], interpolation=cv2.INTER_CUBIC)
+        for cells in (3, 9, 27, 81)
+    )
+    clothes = random.uniform(10, 60, 3)
+    scenes = (np.where(mask[..., None] > 0, clothes, wall) + random.normal(0, 2, wall.shape) for mask in masks)
+    return np.stack([scene.clip(0, 255).astype(np.uint8) for scene in scenes])
 
 
 def write_frames(folder, frames, name="{:03d}.png", first=1):

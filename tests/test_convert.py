@@ -9,14 +9,13 @@ import zipfile
 import cv2
 import numpy as np
 import pytest
-from support import ROOT, crossing, files_of, masks, records, refusal, tar_gz, write_frames, write_video
+from support import ROOT, crossing, files_of, film, masks, records, refusal, tar_gz, write_frames, write_video
 
 from gaitkeras import convert
 from gaitkeras.cli import main
 from gaitkeras.data import sources
 from gaitkeras.data.metadata import Metadata
 from gaitkeras.data.records import EncodedWalks
-from gaitkeras.data.synthetic import film
 from gaitkeras.errors import GaitError
 from gaitkeras.vision.silhouettes import align
 from gaitkeras.walks import Walk

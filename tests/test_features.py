@@ -9,6 +9,7 @@ from gaitkeras import Settings, convert
 from gaitkeras.data.decoding import decode_frames
 from gaitkeras.data.metadata import Metadata
 from gaitkeras.data.records import EncodedWalks
+from gaitkeras.kernels.calibration import drawn_frames
 from gaitkeras.kernels.cost import count_flops
 from gaitkeras.kernels.extractor import Extractor
 from gaitkeras.kernels.quantise import Dense, quantise
@@ -16,6 +17,8 @@ from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.models.vit import fingerprint, resample_positions, stages_of, through
 from gaitkeras.training import precision
 from gaitkeras.training.feature_cache import FeatureCache
+
+DRAWN = drawn_frames()
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +41,7 @@ def two_walks(data):
 @pytest.mark.parametrize("trained_blocks", [0, 1, 3])
 def test_each_kernel_gives_keras_hubs_class_token(pretrained, two_walks, kernel, error, trained_blocks):
     frames = decode_frames(next(iter(two_walks))[1]).numpy()[:2]
-    values = Extractor(pretrained, kernel, "silhouette", trained_blocks).kernel(frames)
+    values = Extractor(pretrained, kernel, DRAWN, trained_blocks).kernel(frames)
     stages = stages_of(pretrained.backbone)
     features = np.asarray(through(stages[len(stages) - trained_blocks :], values))
     expected = pretrained.backbone(frames / 127.5 - 1).numpy()[:, 0]
@@ -68,22 +71,22 @@ def test_flops_match_a_count_by_hand(pretrained):
     assert count_flops(pretrained.backbone) == 2 * (64 * 32 * 32 * 3 * 32 + 3 * block)
 
 
-def test_the_key_follows_weights_precision_and_depth(pretrained, tiny_vit, tmp_path):
+def test_the_key_follows_weights_precision_calibration_and_depth(pretrained, tiny_vit, tmp_path):
     original = Pretrained.load("vit-b16", tiny_vit)
     moved = Pretrained.load("vit-b16", str(shutil.copytree(tiny_vit, tmp_path / "moved")))
-    assert Extractor(moved, "int8", "rgb").key == Extractor(original, "int8", "rgb").key
+    assert Extractor(moved, "int8", DRAWN[::2].copy()).key == Extractor(original, "int8", DRAWN[::2].copy()).key
     variants = [
-        (original, "int8", "silhouette", 0),
-        (pretrained, "int8", "silhouette", 0),
-        (original, "float32", "silhouette", 0),
-        (original, "int8", "rgb", 0),
-        (original, "int8", "silhouette", 1),
+        (original, "int8", DRAWN, 0),
+        (pretrained, "int8", DRAWN, 0),
+        (original, "float32", DRAWN, 0),
+        (original, "int8", DRAWN[::2].copy(), 0),
+        (original, "int8", DRAWN, 1),
     ]
     assert len({Extractor(*variant).key for variant in variants}) == len(variants)
 
 
 def test_a_walk_with_new_content_is_computed_again(pretrained, tmp_path):
-    cache, features = FeatureCache(Extractor(pretrained, "int8", "silhouette")), []
+    cache, features = FeatureCache(Extractor(pretrained, "int8", DRAWN)), []
     for seed in (1, 2):
         shutil.rmtree(tmp_path / "data", ignore_errors=True)
         walks = convert(write_frames(tmp_path / "001/nm-01/090", masks(seed)), tmp_path / "data").walks
@@ -92,16 +95,16 @@ def test_a_walk_with_new_content_is_computed_again(pretrained, tmp_path):
 
 
 def test_a_damaged_cache_is_rebuilt(pretrained, two_walks, empty_cache, capsys):
-    file, _ = FeatureCache(Extractor(pretrained, "int8", "silhouette")).fill(two_walks).values()
+    file, _ = FeatureCache(Extractor(pretrained, "int8", DRAWN)).fill(two_walks).values()
     before = file.read_bytes()
     for damaged in (file, next(empty_cache.rglob("block-00.bin"))):
         damaged.write_bytes(damaged.read_bytes()[:-20] + bytes(20))
-    FeatureCache(Extractor(pretrained, "int8", "silhouette")).fill(two_walks)
+    FeatureCache(Extractor(pretrained, "int8", DRAWN)).fill(two_walks)
     assert "1 of 2 walks to compute" in capsys.readouterr().err
     assert file.read_bytes() == before
 
 
 def test_a_kernel_that_strays_on_the_data_is_not_chosen(pretrained, two_walks, monkeypatch):
-    assert precision.choose_precision(Settings(), pretrained, "silhouette", two_walks) != "float32"
+    assert precision.choose_precision(Settings(), pretrained, DRAWN, two_walks) != "float32"
     monkeypatch.setattr(precision, "MIN_COSINE", 1.0)
-    assert precision.choose_precision(Settings(), pretrained, "silhouette", two_walks) == "float32"
+    assert precision.choose_precision(Settings(), pretrained, DRAWN, two_walks) == "float32"

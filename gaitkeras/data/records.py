@@ -118,6 +118,8 @@ class EncodedWalks:
                     if walk in unread:
                         unread.remove(walk)
                         yield walk, record["frames"].tolist()
+                    if not unread:
+                        break
             except tf.errors.OpError as error:
                 raise damage from error
             if unread:

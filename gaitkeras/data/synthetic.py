@@ -79,18 +79,6 @@ class Walker:
         return masks
 
 
-def film(masks: np.ndarray, seed: int) -> np.ndarray:
-    """Paint masks as a figure in front of a textured wall, with sensor noise: (frames, 240, 320, 3)."""
-    random = np.random.default_rng(seed)
-    wall = random.uniform(110, 190, 3) + sum(
-        cv2.resize(random.normal(0, 12, (cells, cells, 3)), CANVAS[::-1], interpolation=cv2.INTER_CUBIC)
-        for cells in (3, 9, 27, 81)
-    )
-    clothes = random.uniform(10, 60, 3)
-    scenes = (np.where(mask[..., None] > 0, clothes, wall) + random.normal(0, 2, wall.shape) for mask in masks)
-    return np.stack([scene.clip(0, 255).astype(np.uint8) for scene in scenes])
-
-
 def _point(forward: float, up: float, sideways: float) -> np.ndarray:
     return np.array([forward, up, sideways])
 

@@ -1,34 +1,48 @@
-"""The int8 graphs of a backbone, tuned once on drawn frames and kept in the cache.
+"""The int8 graphs of a backbone, tuned once on a few typical frames and kept in the cache."""
 
-Drawn frames, not the user's, so that a walk's features never depend on what else its data set holds.
-"""
-
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from gaitkeras.console import progress
-from gaitkeras.data.synthetic import Walker, film
+from gaitkeras.data.decoding import decode_frames
+from gaitkeras.data.metadata import Metadata
+from gaitkeras.data.records import EncodedWalks
+from gaitkeras.data.synthetic import Walker
 from gaitkeras.files import read_checked, write_checked
 from gaitkeras.kernels.onnx_block import int8_block
-from gaitkeras.vision.silhouettes import FRAME_SIZE, align, enlarge
-from gaitkeras.walks import TAKES, VIEWS, InputKind
+from gaitkeras.vision.silhouettes import align, enlarge
+from gaitkeras.walks import TAKES, VIEWS
 
 CALIBRATION_FRAMES = 16
 
 
-def calibration_frames(kind: InputKind) -> np.ndarray:
-    frames = []
-    for seed in range(CALIBRATION_FRAMES):
-        condition, view = list(TAKES)[seed % len(TAKES)], VIEWS[3 * seed % len(VIEWS)]
-        masks = Walker.from_seed(seed).walk(condition, view, take=seed, frames=1)
-        if kind == "rgb":
-            frames.append(cv2.resize(film(masks, seed)[0], (FRAME_SIZE, FRAME_SIZE)))
-        else:
-            frames.append(enlarge(align(masks[0])))
-    return np.stack(frames)
+def drawn_frames() -> np.ndarray:
+    masks = [
+        Walker.from_seed(seed).walk(list(TAKES)[seed % len(TAKES)], VIEWS[3 * seed % len(VIEWS)], seed, frames=1)[0]
+        for seed in range(CALIBRATION_FRAMES)
+    ]
+    return np.stack([enlarge(align(mask)) for mask in masks])
+
+
+def calibration_frames(data: Path, metadata: Metadata) -> np.ndarray:
+    """Drawn silhouettes stand in for real ones, so all such data sets share a kernel and its features.
+
+    Drawn scenes do not stand in for RGB: there the frames come from the first walks of each view.
+    """
+    if metadata.input_kind == "silhouette":
+        return drawn_frames()
+    seen: Counter[int] = Counter()
+    place_in_view = {}
+    for walk in metadata.walks:
+        place_in_view[walk] = seen[walk.view] = seen[walk.view] + 1
+    first = sorted(metadata.walks, key=place_in_view.__getitem__)[:CALIBRATION_FRAMES]
+    encoded = [frame for _, frames in sorted(EncodedWalks(data, frozenset(first))) for frame in frames]
+    return np.asarray(
+        decode_frames([encoded[at] for at in np.linspace(0, len(encoded) - 1, CALIBRATION_FRAMES, dtype=int)])
+    )
 
 
 def int8_graphs(stages: list[Any], frames: np.ndarray, folder: Path) -> list[bytes]:

@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 from keras_hub.models import ViTBackbone
 
-from gaitkeras.kernels.calibration import calibration_frames
+from gaitkeras.kernels.calibration import drawn_frames
 from gaitkeras.kernels.extractor import Extractor, fastest_precision, has_gpu
 from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.models.vit import PIXEL_OFFSET, PIXEL_SCALE
@@ -30,11 +30,11 @@ def count_flops(backbone: ViTBackbone) -> int:
 def measure(model: str, weights: str | None) -> dict[str, Any]:
     """Measure one backbone on drawn frames. Call it in a process of its own, so that the memory is its alone."""
     pretrained = Pretrained.load(model, weights)
-    backbone, frame = pretrained.backbone, calibration_frames("silhouette")[:1]
+    backbone, frame = pretrained.backbone, drawn_frames()[:1]
     scaled = (frame * PIXEL_SCALE + PIXEL_OFFSET).astype(np.float32)
     latency = _milliseconds(lambda: backbone.predict_on_batch(scaled))
     memory = psutil.Process().memory_info().rss
-    extractor = Extractor(pretrained, fastest_precision(), "silhouette")
+    extractor = Extractor(pretrained, fastest_precision(), drawn_frames())
     return {
         "model": pretrained.name,
         "weights": backbone.count_params(),

@@ -9,11 +9,10 @@ import numpy as np
 import tensorflow as tf
 
 from gaitkeras.files import cache_folder, digest
-from gaitkeras.kernels.calibration import calibration_frames, int8_graphs
+from gaitkeras.kernels.calibration import int8_graphs
 from gaitkeras.kernels.onnx_block import float_block, open_graph
 from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.models.vit import rebuild, stages_of, through
-from gaitkeras.walks import InputKind
 
 # Part of every cache key. Raise it with any change to what a kernel computes.
 KERNEL_VERSION = 1
@@ -33,12 +32,14 @@ def fastest_precision() -> str:
 class Extractor:
     """Runs all but the last `trained_blocks` blocks: frames to features, or to the tokens that those blocks read."""
 
-    def __init__(self, pretrained: Pretrained, precision: str, kind: InputKind, trained_blocks: int = 0) -> None:
+    def __init__(
+        self, pretrained: Pretrained, precision: str, calibration: np.ndarray, trained_blocks: int = 0
+    ) -> None:
         self.backbone = pretrained.backbone
         self.precision = precision
         self.trained_blocks = trained_blocks
         self.threads = GPU_THREADS if has_gpu() and precision != "int8" else joblib.cpu_count()
-        self._calibration = calibration_frames(kind) if precision == "int8" else np.empty(0)
+        self._calibration = calibration if precision == "int8" else np.empty(0)
         self._kernel_key = digest(KERNEL_VERSION, pretrained.fingerprint, precision, self._calibration)
         self.key = digest(self._kernel_key, trained_blocks)
 

@@ -1,6 +1,7 @@
 """keras-hub's pretrained ViTs at 256×256, as a list of stages that can be cut anywhere."""
 
 import math
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -22,9 +23,12 @@ def load_backbone(weights: str) -> ViTBackbone:
     try:
         source = Backbone.from_preset(weights)
     except Exception as error:  # Each hub and file format fails with types of its own.
+        cause = (
+            "it is not a whole checkpoint" if Path(weights).exists() else "its hub is unreachable or the name is wrong"
+        )
         raise WeightsUnavailable(
-            f"cannot load the weights {weights} ({first_line(error)}): "
-            "check the name and the network, or give --weights a local folder"
+            f"cannot load the weights {weights}: {cause} ({first_line(error)}); "
+            "check that, or give --weights a local folder"
         ) from error
     if not isinstance(source, ViTBackbone) or not source.use_class_token or FRAME_SIZE % source.patch_size[0]:
         raise WeightsUnavailable(

@@ -16,7 +16,7 @@ from gaitkeras.evaluation.splits import walks_of
 from gaitkeras.kernels.extractor import Extractor
 from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.training.feature_cache import FeatureCache
-from gaitkeras.walks import InputKind, Walk
+from gaitkeras.walks import Walk
 
 Level = Literal["features", "tokens", "frames"]
 
@@ -38,7 +38,7 @@ class InputStore:
         frames: int,
         pretrained: Pretrained,
         precision: str,
-        kind: InputKind,
+        calibration: np.ndarray,
         finetune: int | str,
     ) -> None:
         self.folder = walks.folder
@@ -46,7 +46,7 @@ class InputStore:
         self.files: dict[Walk, Path] = {}
         if isinstance(finetune, str):
             return
-        cache = FeatureCache(Extractor(pretrained, precision, kind, finetune))
+        cache = FeatureCache(Extractor(pretrained, precision, calibration, finetune))
         token_bytes = 2 * int(np.prod(pretrained.backbone.output_shape[1:]))
         if finetune and not cache.has_room(walks, frames * token_bytes):
             say(f"{cache.folder} lacks room for the frozen blocks' output, so they will run in every epoch.")

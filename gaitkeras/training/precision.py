@@ -8,9 +8,9 @@ from gaitkeras.kernels.extractor import Extractor, fastest_precision
 from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.training.feature_cache import FeatureCache
 from gaitkeras.training.settings import Settings
-from gaitkeras.walks import InputKind
 
-MIN_COSINE = 0.999
+# Every frame should reach 0.999. The probe is a dozen frames, so it is held to more.
+MIN_COSINE = 0.9993
 
 
 def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -22,7 +22,7 @@ def training_policy(precision: str) -> str:
     return "float32" if precision == "int8" else precision
 
 
-def choose_precision(settings: Settings, pretrained: Pretrained, kind: InputKind, probe: EncodedWalks) -> str:
+def choose_precision(settings: Settings, pretrained: Pretrained, calibration: np.ndarray, probe: EncodedWalks) -> str:
     """Resolve `auto`, trying the fast kernel against float32 on the probe's walks."""
     precision = fastest_precision() if settings.precision == "auto" else settings.precision
     if settings.finetune == "all":
@@ -31,7 +31,7 @@ def choose_precision(settings: Settings, pretrained: Pretrained, kind: InputKind
         return precision
 
     def features(kernel: str) -> np.ndarray:
-        files = FeatureCache(Extractor(pretrained, kernel, kind)).fill(probe, quiet=True).values()
+        files = FeatureCache(Extractor(pretrained, kernel, calibration)).fill(probe, quiet=True).values()
         return np.concatenate([np.load(file) for file in files])
 
     worst = cosines(features(precision), features("float32")).min()

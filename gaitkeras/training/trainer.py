@@ -17,6 +17,7 @@ from gaitkeras.evaluation.metrics import predictions_table
 from gaitkeras.evaluation.splits import walks_of
 from gaitkeras.export import export_classifier
 from gaitkeras.files import remove_partial
+from gaitkeras.kernels.calibration import calibration_frames
 from gaitkeras.kernels.extractor import has_gpu
 from gaitkeras.models.attention import attention_maps
 from gaitkeras.models.card import ModelCard
@@ -46,11 +47,12 @@ class Trainer:
             tf.config.experimental.enable_op_determinism()
         self.plan, self.settings, self.pretrained = plan, settings, pretrained
         self.kind, self.backbone_rate = plan.metadata.input_kind, settings.backbone_rate(blocks)
+        self.calibration = calibration_frames(plan.data, plan.metadata)
         # The same two walks for every seed and rate, so that the check is cached with the features.
         view = plan.fits[0].table["view"][0]
         at_view = [walk for walk in plan.metadata.walks if walk.view == view]
         probe = EncodedWalks(plan.data, frozenset([at_view[0], at_view[-1]]))
-        self.precision = choose_precision(settings, pretrained, self.kind, probe)
+        self.precision = choose_precision(settings, pretrained, self.calibration, probe)
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -72,7 +74,7 @@ class Trainer:
         if pending:
             walks = EncodedWalks(plan.data, frozenset(walk for fit in pending for walk in walks_of(fit.table)))
             frames = plan.metadata.sampling.frames
-            store = InputStore(walks, frames, self.pretrained, self.precision, self.kind, settings.finetune)
+            store = InputStore(walks, frames, self.pretrained, self.precision, self.calibration, settings.finetune)
         for number, fit in enumerate(plan.fits, 1):
             folder = run / fit.folder
             remove_partial(folder)

@@ -7,8 +7,8 @@ SILHOUETTE_SIZE = 64
 FRAME_SIZE = 256
 # A blob under this share of the largest is a speck, unless it lies near the body.
 SPECK_SHARE = 0.1
-# How near, as a share of the body's height: subtraction often cuts off a head or a foot.
-BODY_REACH = 0.2
+# How near, in multiples of its own size: subtraction often cuts off a head or a foot.
+PART_REACH = 2
 
 
 def looks_like_mask(image: np.ndarray) -> bool:
@@ -47,7 +47,7 @@ def body_of(mask: np.ndarray) -> np.ndarray:
     left, top, width, height, area = stats[1:].T
     right, bottom = left + width, top + height
     large = area >= SPECK_SHARE * area.max()
-    reach = BODY_REACH * (bottom[large].max() - top[large].min())
+    reach = PART_REACH * np.sqrt(area)
     near = (
         (right >= left[large].min() - reach)
         & (left <= right[large].max() + reach)
