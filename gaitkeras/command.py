@@ -55,6 +55,8 @@ def command() -> Iterator[None]:
         yield
     except GaitError as error:
         sys.exit(f"error: {error}")
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         sys.exit(f"error: {error}: check the path, its permissions and the free space, then run the command again")
     except KeyboardInterrupt:

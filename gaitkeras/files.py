@@ -34,16 +34,27 @@ def digest(*parts: Any) -> str:
 
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
-    """Yield a scratch path to write a file or folder at; it takes `path`'s name only once it is whole."""
+    """Yield a scratch path to write a file or folder at; it takes `path`'s place only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    # A folder that exists may be a mount point or the current one, which cannot be replaced: it is filled.
+    fill = path.is_dir()
+    scratch = (path if fill else path.parent) / f".partial-{uuid.uuid4().hex[:8]}-{path.name}"
     try:
         yield scratch
-        if scratch.is_dir() and path.is_dir():
-            path.rmdir()
-        scratch.replace(path)
+        if fill:
+            for child in sorted(scratch.iterdir()):
+                child.replace(path / child.name)
+        else:
+            scratch.replace(path)
     finally:
         _remove(scratch)
+
+
+def is_vacant(folder: Path) -> bool:
+    """Tell whether a path is free, or a folder with nothing of the user's in it."""
+    if not folder.is_dir():
+        return not folder.exists()
+    return all(child.name.startswith(".") or child.name == "lost+found" for child in folder.iterdir())
 
 
 def remove_partial(folder: Path, name: str | None = None) -> None:

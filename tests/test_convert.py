@@ -83,8 +83,10 @@ def test_a_tree_as_people_have_it_gives_the_clean_result(source, clean, tmp_path
     assert len(dict(EncodedWalks(tmp_path / "数据 [1]", frozenset(metadata.walks)))) == 2
 
 
-def with_speck(mask):
-    return cv2.circle(mask.copy(), (5, 5), 2, 255, -1)
+def with_specks(mask):
+    left, top, width, _ = cv2.boundingRect(mask)
+    above_the_head = cv2.circle(mask.copy(), (left + width // 2, top - 15), 1, 255, -1)
+    return cv2.circle(above_the_head, (5, 5), 2, 255, -1)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +96,7 @@ def with_speck(mask):
         lambda mask: mask.astype(np.uint16) * 257,
         lambda mask: np.dstack([mask] * 3),
         lambda mask: np.dstack([0 * mask, 0 * mask, mask // 2]),
-        with_speck,
+        with_specks,
     ],
 )
 def test_every_spelling_of_a_mask_gives_the_clean_result(source, clean, tmp_path, saved):
@@ -198,6 +200,13 @@ def test_bad_sources_get_one_line_and_leave_nothing(source, tmp_path):
     before = files_of(source)
     assert "already exists" in refusal(main, "convert", source / "001", source)
     assert files_of(source) == before
+
+
+def test_an_empty_folder_is_filled_in_place(source, clean, tmp_path, monkeypatch):
+    (tmp_path / "volume/.partial-0123abcd-volume").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "volume")
+    convert(source, ".")
+    assert sorted(os.listdir()) == sorted(os.listdir(tmp_path / "clean"))
 
 
 def test_one_view_is_read_without_the_rest_and_damage_is_noticed(data, tmp_path):

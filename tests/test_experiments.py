@@ -11,7 +11,7 @@ from support import ROOT, files_of, refusal, write_frames
 from support import masks as drawn_masks
 
 from experiments import angle_sweep, paper
-from gaitkeras import convert, load_classifier
+from gaitkeras import GaitError, convert, load_classifier
 from gaitkeras.models.classifier import Chain, classifier_layers
 from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.training.feature_cache import FeatureCache
@@ -167,6 +167,8 @@ def test_faults_get_one_line_and_leave_no_run(tiny, walkers, tmp_path, capsys):
         with pytest.raises(SystemExit, match="2"):
             run_sweep(["--lr", value])
         assert len(capsys.readouterr().err.splitlines()) == 1
+    with pytest.raises(GaitError, match="finetune cannot be '2'"):
+        angle_sweep.PROTOCOL.run(finetune="2")
     assert not list(tmp_path.iterdir())
 
 

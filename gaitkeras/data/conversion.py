@@ -13,8 +13,8 @@ from gaitkeras.data.clips import read_clip
 from gaitkeras.data.metadata import Metadata, Record
 from gaitkeras.data.sources import Clip, Skipped, Source, clips_within
 from gaitkeras.errors import GaitError
-from gaitkeras.files import digest, remove_partial, staged
-from gaitkeras.vision.sampling import Sampling
+from gaitkeras.files import digest, is_vacant, remove_partial, staged
+from gaitkeras.vision.sampling import SAMPLING_METHODS, Sampling
 from gaitkeras.walks import InputKind, Walk
 
 NAMING = "name walks like 001/nm-01/090/ or 001-nm-01-090.avi"
@@ -23,7 +23,9 @@ NAMING = "name walks like 001/nm-01/090/ or 001-nm-01-090.avi"
 def convert(source: Path | str, data: Path | str, sampling: str = "gait", frames: int = 6) -> Metadata:
     """Convert a folder or archive of walks into the new folder `data`, and describe the result."""
     source, data, chosen = Path(source), Path(data).resolve(), Sampling(sampling, frames)
-    if data.exists() and (not data.is_dir() or any(data.iterdir())):
+    if sampling not in SAMPLING_METHODS or frames < 1:
+        raise GaitError(f"cannot sample {frames} frames by {sampling}: use gait or uniform, and at least one frame")
+    if not is_vacant(data):
         raise GaitError(f"{data} already exists and is not empty: choose another folder, or delete it")
     with Source.at(source) as clips:
         if not len(clips):
@@ -33,7 +35,8 @@ def convert(source: Path | str, data: Path | str, sampling: str = "gait", frames
         # Imported here so that the workers, which import this module, never load TensorFlow.
         from gaitkeras.data.records import RecordWriter
 
-        remove_partial(data.parent, data.name)
+        for place in (data.parent, data):
+            remove_partial(place, data.name)
         tally = _Tally()
         with staged(data) as folder, RecordWriter(folder, frames) as writer:
             for outcomes in progress(results, "Converting", len(clips), "part"):

@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from gaitkeras.data.metadata import DATA_FORMAT, SYNTHETIC_NOTICE, Metadata, Record
-from gaitkeras.errors import GaitError
+from gaitkeras.errors import GaitError, first_line
 from gaitkeras.vision.silhouettes import FRAME_SIZE, SILHOUETTE_SIZE
 from gaitkeras.walks import Walk
 
@@ -32,6 +32,17 @@ class RecordWriter(ExitStack):
         self.folder, self.frames = folder, frames
         self._writers: dict[int, Any] = {}
         self._lengths: dict[int, list[int]] = defaultdict(list)
+
+    def __exit__(self, *raised: Any) -> None:
+        try:
+            super().__exit__(*raised)
+            error = raised[1]
+        except tf.errors.OpError as closing:
+            error = closing
+        if isinstance(error, tf.errors.OpError):
+            raise GaitError(
+                f"cannot write the records ({first_line(error)}): free some space, and run again"
+            ) from error
 
     def write(self, record: Record) -> None:
         walk, lengths = record.walk, self._lengths[record.walk.view]

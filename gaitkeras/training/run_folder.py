@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from gaitkeras.errors import GaitError
-from gaitkeras.files import digest, read_versioned, remove_partial, write_versioned
+from gaitkeras.files import digest, is_vacant, read_versioned, remove_partial, write_versioned
 
 RUN_FORMAT = 1
 RUN_FILE = "run.json"
@@ -48,5 +48,5 @@ def _check(folder: Path, identity: dict[str, Any]) -> None:
             if stored.get(name) != value:
                 difference = _DIGESTS.get(name, f"{name} {stored.get(name)}, not {value}")
                 raise GaitError(f"{folder} holds a run with {difference}: choose another --out")
-    elif folder.exists() and (folder.is_file() or any(not path.name.startswith(".") for path in folder.iterdir())):
+    elif not is_vacant(folder):
         raise GaitError(f"{folder} holds files that are not a run: choose another --out")

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from gaitkeras.errors import GaitError
+from gaitkeras.models.catalogue import BACKBONES
+
 PRECISIONS = ("auto", "float32", "int8", "mixed_float16", "mixed_bfloat16")
 FROZEN_EPOCHS, FINETUNE_EPOCHS = 200, 10
 # Adam moves every weight by about its rate each step, so the more blocks train, the lower the rate must be.
@@ -27,6 +30,19 @@ class Settings:
     seeds: int = 1
     export: bool = True
     tensorboard: bool = False
+
+    def __post_init__(self) -> None:
+        valid = {
+            "model": self.model in BACKBONES,
+            "precision": self.precision in PRECISIONS,
+            "finetune": self.finetune == "all" if isinstance(self.finetune, str) else self.finetune >= 0,
+            "lr": self.lr > 0,
+            "epochs": self.epochs is None or self.epochs > 0,
+            "batch_size": self.batch_size > 0,
+        }
+        for name, is_valid in valid.items():
+            if not is_valid:
+                raise GaitError(f"{name} cannot be {getattr(self, name)!r}: an experiment's --help lists its values")
 
     @property
     def epoch_count(self) -> int:
