@@ -18,6 +18,8 @@ from experiments.angle_sweep import VIEWS
 from gaitkeras.command import Parser, command, count
 from gaitkeras.training.settings import Settings
 
+ROUNDS = 3
+
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     started = time.perf_counter()
@@ -69,32 +71,39 @@ def compare(data: Path, sample_size: int) -> None:
     metadata, settings = Metadata.load(data), Settings()
     walks = [walk for walk in metadata.walks if walk.view in VIEWS]
     chosen = np.random.default_rng(0).permutation(len(walks))[:sample_size]
-    sample = EncodedWalks(data, frozenset(walks[index] for index in chosen))
-    scaled = np.concatenate([decode_frames(frames) for _, frames in sample]).astype(np.float32) / 127.5 - 1
+    sample = list(dict(EncodedWalks(data, frozenset(walks[index] for index in chosen))).values())
+    scaled = np.concatenate([decode_frames(frames) for frames in sample]).astype(np.float32) / 127.5 - 1
     pretrained = Pretrained.load(settings.model)
     cache = FeatureCache(Extractor(pretrained, fastest_precision(), calibration_frames(data, metadata)))
     cache.fill(EncodedWalks(data, frozenset(walks)))
 
-    # The tuned time includes reading the records, decoding and writing the cache; the plain time includes none.
-    cache.extractor.kernel(decode_frames(next(iter(sample))[1]))
+    # The tuned time includes decoding and writing the cache; the plain time includes neither.
+    backbone, walk_frames = pretrained.backbone, metadata.sampling.frames
+    by_walk = scaled.reshape(len(sample), walk_frames, *scaled.shape[1:])
+    cache.extractor.kernel(decode_frames(sample[0]))
+    backbone.predict_on_batch(by_walk[0])
+    tuned_rate, plain_rate, reference = 0.0, 0.0, []
     with tempfile.TemporaryDirectory() as empty:
         cache.folder = Path(empty)
-        tuned_seconds, files = timed(lambda: cache.fill(sample))
-        features = np.concatenate([np.load(file) for file in files.values()])
-    backbone, batch = pretrained.backbone, settings.batch_size
-    backbone.predict(scaled[:batch], batch, verbose=0)
-    plain_seconds, tokens = timed(lambda: backbone.predict(scaled, batch, verbose=0))
-    train_rate, test_rate = plain_fit_rates(backbone, scaled, batch)
+        # The two take turns and each keeps its best round, as a shared machine's speed drifts.
+        for part in np.array_split(np.arange(len(sample)), ROUNDS):
+            seconds, _ = timed(lambda part=part: list(cache.compute(sample[index] for index in part)))
+            tuned_rate = max(tuned_rate, len(part) * walk_frames / seconds)
+            seconds, tokens = timed(lambda part=part: [backbone.predict_on_batch(by_walk[index]) for index in part])
+            plain_rate = max(plain_rate, len(part) * walk_frames / seconds)
+            reference += [walk[:, 0] for walk in tokens]
+        features = np.concatenate([np.load(cache.path(frames)) for frames in sample])
+    train_rate, test_rate = plain_fit_rates(backbone, scaled, settings.batch_size)
     cached_seconds, peak = cached_sweep(data)
 
-    frames, agreement = len(walks) * metadata.sampling.frames, cosines(features, tokens[:, 0])
-    tuned_sweep = frames * tuned_seconds / len(scaled) + cached_seconds
+    frames, agreement = len(walks) * metadata.sampling.frames, cosines(features, np.concatenate(reference))
+    tuned_sweep = frames / tuned_rate + cached_seconds
     plain_sweep = settings.epoch_count * frames * (TRAIN_SHARE / train_rate + (1 - TRAIN_SHARE) / test_rate)
     print(
         f"\n{len(scaled)} {'SYNTHETIC ' * metadata.synthetic}{metadata.input_kind} frames",
-        f"plain float32: {len(scaled) / plain_seconds:.2f} frames/s",
-        f"{cache.extractor.precision}: {len(scaled) / tuned_seconds:.2f} frames/s",
-        f"features: {plain_seconds / tuned_seconds:.2f}× as fast",
+        f"plain float32: {plain_rate:.2f} frames/s",
+        f"{cache.extractor.precision}: {tuned_rate:.2f} frames/s",
+        f"features: {tuned_rate / plain_rate:.2f}× as fast",
         f"cosine to float32: worst {agreement.min():.5f}, mean {agreement.mean():.5f}",
         f"sweep, features cached: {cached_seconds:.0f} s, peak {peak / 1e9:.2f} GB",
         f"sweep of {frames:,} frames, empty cache (extrapolated): {tuned_sweep / 60:.0f} min",
@@ -106,7 +115,7 @@ def compare(data: Path, sample_size: int) -> None:
 if __name__ == "__main__":
     parser = Parser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="a converted data set")
-    parser.add_argument("--walks", type=count, default=24, help="walks to time the backbone on (24)")
+    parser.add_argument("--walks", type=count, default=18, help="walks to time the backbone on (18)")
     options = parser.parse_args()
     with command():
         compare(options.data, options.walks)

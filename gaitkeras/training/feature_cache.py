@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,10 +44,14 @@ class FeatureCache:
         if not quiet:
             say(f"Features ({self.extractor.precision}): {len(absent):,} of {len(paths):,} walks to compute.")
         if absent:
-            kernel = self.extractor.kernel
-            compute = joblib.delayed(lambda frames: self.store(frames, kernel(decode_frames(frames))))
-            pool = joblib.Parallel(self.extractor.threads, backend="threading", return_as="generator")
-            done = pool(compute(frames) for _, frames in replace(walks, walks=absent))
+            done = self.compute(frames for _, frames in replace(walks, walks=absent))
             for _ in done if quiet else progress(done, "Features", len(absent), "walk"):
                 pass
         return paths
+
+    def compute(self, walks: Iterable[list[bytes]]) -> Iterable[None]:
+        """Decode, run and store walks on every thread, yielding as each one is done."""
+        kernel = self.extractor.kernel
+        job = joblib.delayed(lambda frames: self.store(frames, kernel(decode_frames(frames))))
+        pool = joblib.Parallel(self.extractor.threads, backend="threading", return_as="generator")
+        return pool(map(job, walks))
