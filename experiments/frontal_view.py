@@ -11,8 +11,8 @@ import pandas as pd
 
 from gaitkeras import Protocol, Split
 from gaitkeras.evaluation.splits import at_view
+from gaitkeras.walks import GALLERY_TAKES
 
-GALLERY_TAKES = 4
 # Test accuracy. The paper names no rate for these runs.
 PAPER = {"vit-b16": {"NM": 98.51, "BG": 98.43, "CL": 33.20}, "vit-l32": {"NM": 96.27, "BG": 89.98, "CL": 42.09}}
 

@@ -14,6 +14,14 @@ _HOMES = {
     "hold_out": "evaluation.splits",
     "load_classifier": "training.fit_folder",
     "predict": "prediction",
+    "train": "encoder.custom",
+    "load_encoder": "encoder.network",
+    "embed": "embedding",
+    "enroll": "recognition.actions",
+    "identify": "recognition.actions",
+    "verify": "recognition.actions",
+    "Gallery": "recognition.gallery",
+    "Recogniser": "recognition.matching",
 }
 __all__ = list(_HOMES)
 

@@ -1,67 +1,118 @@
-"""The `gaitkeras` command. Each subcommand imports what it needs, so that `--help` is instant."""
+"""The `gaitkeras` command's arguments. `subcommands` does the work, so that `--help` is instant."""
 
 import argparse
-import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
-from gaitkeras import __version__
-from gaitkeras.command import Parser, command, count
+from gaitkeras import __version__, subcommands
+from gaitkeras.command import Parser, command, count, rate
+from gaitkeras.training.options import add_encoder_options
+
+INPUT = "a video, a folder of one walk's frames or masks, a .pkl, or a tree of those"
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = Parser(prog="gaitkeras", description="Recognise people by their walk.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, work, add_arguments, about in (
+        ("enroll", subcommands.enroll, _enroll, "add a person's walks to a gallery"),
+        ("identify", subcommands.identify, _identify, "name each walker, or say unknown"),
+        ("verify", subcommands.verify, _verify, "tell whether two walks are one person's"),
+        ("list", subcommands.list_people, _list, "list the people in a gallery"),
+        ("forget", subcommands.forget, _forget, "erase a person from a gallery"),
+        ("embed", subcommands.embed, _embed, "write a unit vector for each walk"),
+        ("train", subcommands.train, _train, "train an encoder on your own people"),
+        ("convert", subcommands.convert, _convert, "convert a folder or archive of walks to TFRecords"),
+        ("predict", subcommands.predict, _predict, "run a trained classifier on videos or frames"),
+    ):
+        subparser = commands.add_parser(name, help=about, description=about)
+        add_arguments(subparser)
+        subparser.set_defaults(work=work)
+    arguments = parser.parse_args(argv)
+    with command(any_backend=arguments.work is subcommands.train):
+        arguments.work(arguments)
 
-    about = "convert a folder or archive of walks to TFRecords"
-    convert = commands.add_parser("convert", help=about, description=about)
-    convert.add_argument("source", type=Path, metavar="SOURCE", help="silhouettes, .pkl files or videos, packed or not")
-    convert.add_argument("data", type=Path, metavar="DATA", help="the folder to make")
-    convert.add_argument(
+
+def _inputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help=INPUT)
+
+
+def _gallery(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--gallery", type=Path, required=True, metavar="FILE", help="the enrolled people")
+
+
+def _model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="a trained encoder's folder (default: the packaged one)")
+
+
+def _deciding(parser: argparse.ArgumentParser) -> None:
+    _model(parser)
+    parser.add_argument(
+        "--false-accept-rate", type=rate, metavar="SHARE", help="how often a stranger may be accepted (default: 0.01)"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _enroll(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+    _inputs(parser)
+    _gallery(parser)
+    _model(parser)
+    parser.add_argument("--track", type=count, nargs="+", default=(), metavar="N", help="which of a clip's walks")
+
+
+def _identify(parser: argparse.ArgumentParser) -> None:
+    _inputs(parser)
+    _gallery(parser)
+    _deciding(parser)
+    parser.add_argument("--render", type=Path, metavar="OUT.mp4", help="write the video with boxes and names")
+
+
+def _verify(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", type=Path, metavar="A", help="one walk")
+    parser.add_argument("second", type=Path, metavar="B", help="another")
+    _deciding(parser)
+
+
+def _list(parser: argparse.ArgumentParser) -> None:
+    _gallery(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON list")
+
+
+def _forget(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+    _gallery(parser)
+
+
+def _embed(parser: argparse.ArgumentParser) -> None:
+    _inputs(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE.npz")
+    _model(parser)
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA", help="a converted data set, or a source of walks")
+    parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the folder to make, or to resume")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--start", default="packaged", metavar="MODEL", help="the first weights (default: packaged)")
+    start.add_argument("--from-scratch", action="store_true", help="start from no weights")
+    add_encoder_options(parser)
+
+
+def _convert(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", type=Path, metavar="SOURCE", help="silhouettes, .pkl files or videos, packed or not")
+    parser.add_argument("data", type=Path, metavar="DATA", help="the folder to make")
+    parser.add_argument(
         "--sampling",
         choices=["gait", "uniform"],
         default="gait",
         help="space the frames over those that show a whole walker (the default), or over all",
     )
-    convert.add_argument("--frames", type=count, default=6, metavar="N", help="frames to sample from a walk (6)")
-    convert.set_defaults(work=_convert)
-
-    about = "run a trained classifier on videos or frames"
-    predict = commands.add_parser("predict", help=about, description=about)
-    predict.add_argument("model", type=Path, metavar="SAVED_MODEL", help="a fit's saved_model folder")
-    predict.add_argument(
-        "inputs", type=Path, nargs="+", metavar="INPUT", help="a video, image, folder of frames, .pkl, or tree of those"
-    )
-    predict.add_argument("--json", action="store_true", help="print one JSON list, with every class's probability")
-    predict.set_defaults(work=_predict)
-
-    arguments = parser.parse_args(argv)
-    with command():
-        arguments.work(arguments)
+    parser.add_argument("--frames", type=count, default=6, metavar="N", help="frames to sample from a walk (6)")
 
 
-def _convert(arguments: argparse.Namespace) -> None:
-    from gaitkeras.data.conversion import convert
-
-    metadata = convert(arguments.source, arguments.data, arguments.sampling, arguments.frames)
-    print(f"Wrote {arguments.data}: {metadata.summary()}")
-
-
-def _predict(arguments: argparse.Namespace) -> None:
-    from gaitkeras.errors import GaitError
-    from gaitkeras.prediction import Prediction, each_prediction
-
-    predictions, faults = [], []
-    for outcome in each_prediction(arguments.model, arguments.inputs):
-        if not isinstance(outcome, Prediction):
-            faults.append(f"{outcome.path}: {outcome.reason}")
-        elif arguments.json:
-            predictions.append(asdict(outcome))
-        else:
-            print(f"{outcome.input}\t{outcome.label}\t{outcome.probabilities[outcome.label]:.3f}", flush=True)
-    if arguments.json:
-        print(json.dumps(predictions, indent=2))
-    if faults:
-        raise GaitError("\nerror: ".join(faults))
+def _predict(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="SAVED_MODEL", help="a fit's saved_model folder")
+    parser.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help=f"an image, {INPUT}")
+    parser.add_argument("--json", action="store_true", help="print one JSON list, with every class's probability")

@@ -42,12 +42,13 @@ def rate(text: str) -> float:
 
 
 @contextmanager
-def command() -> Iterator[None]:
+def command(any_backend: bool = False) -> Iterator[None]:
     """Wrap a command's work. Enter it before TensorFlow or OpenCV is imported: they read their log levels once."""
     for name, value in QUIET_LIBRARIES.items():
         os.environ.setdefault(name, value)
     # The records and the SavedModel are TensorFlow's, whatever back end Keras is set to elsewhere.
-    os.environ["KERAS_BACKEND"] = "tensorflow"
+    if not any_backend:
+        os.environ["KERAS_BACKEND"] = "tensorflow"
     for library in ("tensorflow", "absl"):
         logging.getLogger(library).addFilter(lambda record: record.levelno >= logging.ERROR)
     warnings.filterwarnings("ignore", module="joblib")  # It remarks on the jobs that a fault cancels.

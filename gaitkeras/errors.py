@@ -1,8 +1,15 @@
 """The exceptions that users see."""
 
+from collections.abc import Iterable
+
 
 class GaitError(Exception):
     """A fault in the input or the set-up. Its message is one line: the cause, then the mend."""
+
+    @classmethod
+    def of(cls, faults: Iterable[object]) -> "GaitError":
+        """Gather the faults of several inputs, a line each."""
+        return cls("\nerror: ".join(map(str, faults)))
 
 
 class WeightsUnavailable(GaitError):

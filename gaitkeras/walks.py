@@ -6,6 +6,8 @@ from typing import Literal
 
 InputKind = Literal["silhouette", "rgb"]
 TAKES = {"nm": 6, "bg": 2, "cl": 2}
+# The field enrols each person with this many normal takes.
+GALLERY_TAKES = 4
 VIEWS = tuple(range(0, 181, 18))
 
 _SUBJECT = r"(?P<subject>[^/]+)"

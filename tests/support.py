@@ -6,13 +6,19 @@ import cv2
 import numpy as np
 import pytest
 
-from gaitkeras.data.synthetic import CANVAS, Walker
+from benchmarks import filming
+from gaitkeras.data.synthetic import Walker
+from gaitkeras.vision.silhouettes import align
 
 ROOT = Path(__file__).parent.parent
 
 
-def masks(seed=1, view=90, frames=12):
-    return Walker.from_seed(seed).walk("nm", view, 1, frames)
+def masks(seed=1, view=90, frames=12, take=1):
+    return Walker.from_seed(seed).walk("nm", view, take, frames)
+
+
+def aligned(seed, take=1, frames=40):
+    return np.stack([align(mask) for mask in masks(seed, frames=frames, take=take)])
 
 
 def crossing(seed=1):
@@ -24,15 +30,7 @@ def crossing(seed=1):
 
 
 def film(masks, seed):
-    """Paint masks as a figure in front of a textured wall, with sensor noise: (frames, 240, 320, 3)."""
-    random = np.random.default_rng(seed)
-    wall = random.uniform(110, 190, 3) + sum(
-        cv2.resize(random.normal(0, 12, (cells, cells, 3)), CANVAS[::-1], interpolation=cv2.INTER_CUBIC)
-        for cells in (3, 9, 27, 81)
-    )
-    clothes = random.uniform(10, 60, 3)
-    scenes = (np.where(mask[..., None] > 0, clothes, wall) + random.normal(0, 2, wall.shape) for mask in masks)
-    return np.stack([scene.clip(0, 255).astype(np.uint8) for scene in scenes])
+    return np.stack(list(filming.film(masks, seed)))
 
 
 def write_frames(folder, frames, name="{:03d}.png", first=1):
@@ -40,15 +38,6 @@ def write_frames(folder, frames, name="{:03d}.png", first=1):
     for number, frame in enumerate(frames, first):
         cv2.imencode(Path(name).suffix, frame)[1].tofile(folder / name.format(number))
     return folder
-
-
-def write_video(path, frames):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 25, frames[0].shape[1::-1])
-    for frame in frames:
-        writer.write(frame)
-    writer.release()
-    return path
 
 
 def tar_gz(files):

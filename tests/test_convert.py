@@ -9,8 +9,9 @@ import zipfile
 import cv2
 import numpy as np
 import pytest
-from support import ROOT, crossing, files_of, film, masks, records, refusal, tar_gz, write_frames, write_video
+from support import ROOT, crossing, files_of, film, masks, records, refusal, tar_gz, write_frames
 
+from benchmarks.filming import write_video
 from gaitkeras import convert
 from gaitkeras.cli import main
 from gaitkeras.data import sources

@@ -12,7 +12,8 @@ from support import masks as drawn_masks
 
 from experiments import angle_sweep, paper
 from gaitkeras import GaitError, convert, load_classifier
-from gaitkeras.models.classifier import Chain, classifier_layers
+from gaitkeras.models.chain import Chain
+from gaitkeras.models.classifier import classifier_layers
 from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.training.feature_cache import FeatureCache
 

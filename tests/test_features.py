@@ -13,8 +13,9 @@ from gaitkeras.kernels.calibration import drawn_frames
 from gaitkeras.kernels.cost import count_flops
 from gaitkeras.kernels.extractor import Extractor
 from gaitkeras.kernels.quantise import Dense, quantise
+from gaitkeras.models.chain import through
 from gaitkeras.models.pretrained import Pretrained
-from gaitkeras.models.vit import fingerprint, resample_positions, stages_of, through
+from gaitkeras.models.vit import fingerprint, resample_positions, stages_of
 from gaitkeras.training import precision
 from gaitkeras.training.feature_cache import FeatureCache
 

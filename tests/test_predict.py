@@ -6,8 +6,9 @@ import sys
 import cv2
 import numpy as np
 import pandas as pd
-from support import crossing, film, records, refusal, write_frames, write_video
+from support import crossing, film, records, refusal, write_frames
 
+from benchmarks.filming import write_video
 from experiments.frontal_view import PROTOCOL
 from gaitkeras import convert, load_classifier, predict, prediction
 from gaitkeras.cli import main

@@ -43,14 +43,14 @@ def write_walkers(
                 cv2.imencode(".png", mask)[1].tofile(place / f"{walk}-{index:03d}.png")
 
 
-def demo_data() -> Path:
+def demo_data(subjects: int = DEMO_SUBJECTS) -> Path:
     """Return the converted walkers, which are made once and kept in the cache."""
-    data = cache_folder() / "synthetic" / digest(DATA_FORMAT, DEMO_TAKES, DEMO_SUBJECTS, DEMO_FRAMES)
+    data = cache_folder() / "synthetic" / digest(DATA_FORMAT, DEMO_TAKES, subjects, DEMO_FRAMES)
     data.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(data.with_suffix(".lock")):
         if not (data / METADATA_FILE).exists():
             say("No --data given: drawing synthetic walkers.")
             with TemporaryDirectory() as scratch:
-                write_walkers(Path(scratch) / "walkers")
+                write_walkers(Path(scratch) / "walkers", subjects)
                 convert(Path(scratch) / "walkers", data)
     return data

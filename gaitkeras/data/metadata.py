@@ -55,6 +55,12 @@ class Metadata:
         lists = {key: [Walk(*row) for row in stored[key]] for key in ("walks", "missing")}
         return cls(**{**stored, **lists, "sampling": Sampling(**stored["sampling"])})
 
+    @property
+    def notes(self) -> list[str]:
+        """What any result on this data must say."""
+        skipped = f"Conversion skipped {len(self.skipped):,} files or walks; the data's {METADATA_FILE} lists them."
+        return [SYNTHETIC_NOTICE] * self.synthetic + [skipped] * bool(self.skipped)
+
     def summary(self) -> str:
         subjects, views = {walk.subject for walk in self.walks}, {walk.view for walk in self.walks}
         lines = [

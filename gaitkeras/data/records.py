@@ -1,7 +1,8 @@
 """The record format: a tensorflow-datasets folder with one split for each view."""
 
+import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,22 +101,23 @@ class RecordWriter(ExitStack):
         metadata.save(self.folder)
 
 
-def read_view(folder: Path, view: int) -> tf.data.Dataset:
-    """Stream one view's walks: each one's identity and its frames, still encoded."""
+def read_view(folder: Path, view: int, field: str = "frames") -> tf.data.Dataset:
+    """Stream one view's walks: each one's identity, and its frames or silhouettes, still encoded."""
     shards = sorted(map(str, folder.glob(f"{DATASET_NAME}-{split_name(view)}.tfrecord-*")))
     text, number = tf.io.FixedLenFeature([], tf.string), tf.io.FixedLenFeature([], tf.int64)
-    frames = tf.io.FixedLenSequenceFeature([], tf.string, allow_missing=True)
-    fields = {"subject": text, "condition": text, "take": number, "view": number, "frames": frames}
+    encoded = tf.io.FixedLenSequenceFeature([], tf.string, allow_missing=True)
+    fields = {"subject": text, "condition": text, "take": number, "view": number, field: encoded}
     records = tf.data.TFRecordDataset(tf.constant(shards, tf.string))
     return records.map(lambda record: tf.io.parse_single_example(record, fields))
 
 
 @dataclass(frozen=True)
 class EncodedWalks:
-    """The encoded frames of chosen walks, read from their views' shards each time it is iterated."""
+    """An encoded field of chosen walks, read from their views' shards each time it is iterated."""
 
     folder: Path
     walks: frozenset[Walk]
+    field: str = "frames"
 
     def __iter__(self) -> Iterator[tuple[Walk, list[bytes]]]:
         for view in sorted({walk.view for walk in self.walks}):
@@ -124,14 +126,20 @@ class EncodedWalks:
                 f"the records of {view}° in {self.folder} are damaged or absent: convert the source again"
             )
             try:
-                for record in read_view(self.folder, view).as_numpy_iterator():
+                for record in read_view(self.folder, view, self.field).as_numpy_iterator():
                     walk = Walk(record["subject"].decode(), record["condition"].decode(), int(record["take"]), view)
                     if walk in unread:
                         unread.remove(walk)
-                        yield walk, record["frames"].tolist()
+                        yield walk, record[self.field].tolist()
                     if not unread:
                         break
             except tf.errors.OpError as error:
                 raise damage from error
             if unread:
                 raise damage
+
+
+def read_silhouettes(folder: Path, walks: Iterable[Walk]) -> Iterator[tuple[Walk, np.ndarray]]:
+    """Stream the aligned silhouettes of chosen walks, in the records' order."""
+    for walk, (packed,) in EncodedWalks(folder, frozenset(walks), "silhouettes"):
+        yield walk, np.frombuffer(zlib.decompress(packed), np.uint8).reshape(-1, SILHOUETTE_SIZE, SILHOUETTE_SIZE)

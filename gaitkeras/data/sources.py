@@ -3,11 +3,11 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from gaitkeras.data.trees import ARCHIVE_SUFFIX, Content, Tree, open_tree
 from gaitkeras.errors import GaitError
@@ -20,6 +20,7 @@ MAX_NESTING = 4
 # A smaller archive, such as one subject's, goes to a worker whole; a larger one is shared out.
 WORKER_ARCHIVE_BYTES = 32 * 2**20
 
+Outcome = TypeVar("Outcome")
 Form = Literal["images", "video", "pickle", "archive", "empty"]
 
 
@@ -28,6 +29,9 @@ class Skipped:
     path: str
     reason: str
     walk: Walk | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,10 @@ class Source(ExitStack):
 
     def __len__(self) -> int:
         return len(self._listed)
+
+    def listing(self) -> Iterator[tuple[Clip, int]]:
+        """Yield each clip, unread, with its number of files."""
+        return ((clip, len(names)) for clip, _, _, names, _ in self._listed)
 
     def __iter__(self) -> Iterator[Clip]:
         for clip, tree, folder, names, background in self._listed:
@@ -145,6 +153,32 @@ def clips_within(clip: Clip) -> Iterator[Clip | Skipped]:
         for inner in source:
             yield from clips_within(inner)
         yield from source.skipped
+
+
+def input_clips(inputs: Sequence[Path | str]) -> Iterator[Clip | Skipped]:
+    """Yield every clip in a command's inputs, or why there is none."""
+    for path in map(Path, inputs):
+        found = False
+        try:
+            with Source.at(path) as source:
+                for clip in (inner for outer in source for inner in clips_within(outer)):
+                    if isinstance(clip, Skipped) or clip.form != "empty":
+                        found = True
+                        yield clip
+                yield from source.skipped
+        except GaitError as error:
+            yield Skipped(str(path), str(error).removeprefix(f"{path} "))
+            continue
+        if not found:
+            yield Skipped(str(path), "holds no video, image or .pkl file: check the path")
+
+
+def without_faults(outcomes: Iterable[Outcome | Skipped]) -> Iterator[Outcome]:
+    """Raise at the first fault."""
+    for outcome in outcomes:
+        if isinstance(outcome, Skipped):
+            raise GaitError(str(outcome))
+        yield outcome
 
 
 def _join(folder: str, name: str) -> str:

@@ -15,6 +15,11 @@ def frame_losses(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.asarray(-log_softmax(logits, axis=1)[np.arange(len(labels)), labels])
 
 
+def epoch_row(test_set: str, logits: np.ndarray, labels: np.ndarray) -> dict[str, str | float]:
+    right, loss = logits.argmax(axis=1) == labels, frame_losses(logits, labels)
+    return {"test_set": test_set, "test_accuracy": 100 * float(right.mean()), "test_loss": float(loss.mean())}
+
+
 def predictions_table(rows: pd.DataFrame, logits: np.ndarray, classes: Sequence[str]) -> pd.DataFrame:
     """Add to a split's table each frame's answer and loss, and its walk's answer from the mean logits."""
     names = np.array(classes)
@@ -34,12 +39,20 @@ def accuracy(rows: pd.DataFrame, answer: str = "predicted", balanced: bool = Fal
     right, total = np.zeros((2, subjects.max() + 1, groups.max() + 1))
     np.add.at(right, (subjects, groups), (rows[answer] == rows["label"]).to_numpy())
     np.add.at(total, (subjects, groups), 1)
-    people = len(total)
-    draws = np.random.default_rng(0).multinomial(people, np.full(people, 1 / people), RESAMPLES)
-    weights = np.vstack([np.ones(people), draws])
+    weights = subject_weights(len(total))
     with np.errstate(invalid="ignore"):  # A resample may lack a class.
-        scores = 100 * np.nanmean((weights @ right) / (weights @ total), axis=1)
-    low, high = np.percentile(scores[1:], [2.5, 97.5])
+        return interval(100 * np.nanmean((weights @ right) / (weights @ total), axis=1))
+
+
+def subject_weights(people: int) -> np.ndarray:
+    """Return how often each subject counts: once in the first row, then as drawn in each resample."""
+    draws = np.random.default_rng(0).multinomial(people, np.full(people, 1 / people), RESAMPLES)
+    return np.vstack([np.ones(people), draws])
+
+
+def interval(scores: np.ndarray) -> tuple[float, float, float]:
+    """Given a score for each row of `subject_weights`, return the real one and its 95% interval."""
+    low, high = np.nanpercentile(scores[1:], [2.5, 97.5])
     return float(scores[0]), float(low), float(high)
 
 

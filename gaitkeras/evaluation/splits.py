@@ -48,6 +48,10 @@ def walks_of(rows: pd.DataFrame) -> list[Walk]:
     return [Walk(*values) for values in zip(*(rows[column].tolist() for column in WALK_COLUMNS), strict=True)]
 
 
+def shares_walks(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    return not set(walks_of(first)).isdisjoint(walks_of(second))
+
+
 def at_view(frames: pd.DataFrame, view: int) -> pd.DataFrame:
     if view not in frames["view"].to_numpy():
         present = " ".join(map(str, sorted(set(frames["view"]))))
@@ -88,7 +92,7 @@ def checked(split: Split) -> tuple[Split, list[str]]:
             notes.append(f"{split.name}, {name}: dropped {split.target} {dropped}, with no walk to train on.")
         if len(rows[FRAME_COLUMNS].merge(split.train[FRAME_COLUMNS])):
             raise GaitError(f"{split.name} tests {name} on frames that it trains on: make the two disjoint")
-        if set(walks_of(rows)) & set(walks_of(split.train)):
+        if shares_walks(split.train, rows):
             notes.append(f"{split.name}, {name}: walks have frames on both sides, which flatters the score.")
         if known.any():
             tests[name] = rows[known]

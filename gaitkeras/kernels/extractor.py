@@ -11,8 +11,9 @@ import tensorflow as tf
 from gaitkeras.files import cache_folder, digest
 from gaitkeras.kernels.calibration import int8_graphs
 from gaitkeras.kernels.onnx_block import float_block, open_graph
+from gaitkeras.models.chain import through
 from gaitkeras.models.pretrained import Pretrained
-from gaitkeras.models.vit import rebuild, stages_of, through
+from gaitkeras.models.vit import rebuild, stages_of
 
 # Part of every cache key. Raise it with any change to what a kernel computes.
 KERNEL_VERSION = 1

@@ -2,13 +2,14 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Literal
 
 from gaitkeras.errors import GaitError
 from gaitkeras.files import read_versioned, write_versioned
 from gaitkeras.vision.sampling import Sampling
 from gaitkeras.walks import InputKind
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 # TensorFlow leaves `assets.extra` to its users, and tools copy it with the model.
 CARD_FILE = "assets.extra/gaitkeras.json"
 
@@ -19,6 +20,8 @@ class ModelCard:
     input_kind: InputKind
     sampling: Sampling
     synthetic: bool
+    # Version 1 lacks this.
+    reads: Literal["frames", "walk"] = "frames"
 
     def save(self, saved_model: Path) -> None:
         write_versioned(saved_model / CARD_FILE, MODEL_FORMAT, asdict(self))

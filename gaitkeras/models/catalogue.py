@@ -1,4 +1,4 @@
-"""The paper's two backbones."""
+"""The models that a protocol can train: the paper's two backbones, and the walk encoder."""
 
 from typing import NamedTuple
 
@@ -12,3 +12,5 @@ BACKBONES = {
     "vit-b16": Entry("hf://google/vit-base-patch16-224", (12, 768, 16)),
     "vit-l32": Entry("vit_large_patch32_384_imagenet", (24, 1024, 32)),
 }
+ENCODER = "encoder"
+MODELS = (*BACKBONES, ENCODER)

@@ -1,24 +1,9 @@
 """The paper's classifier: a ViT's class token, then one dense layer."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import keras
 from keras_hub.models import ViTBackbone
 
-from gaitkeras.models.vit import stages_of, through
-
-
-class Chain(keras.Model):
-    """Built layers in a row. Chains over the same layers share their weights."""
-
-    def __init__(self, links: Sequence[keras.layers.Layer]) -> None:
-        super().__init__(dtype=links[0].dtype_policy)
-        self.links = list(links)
-        self.built = True
-
-    def call(self, values: Any) -> Any:
-        return through(self.links, values)
+from gaitkeras.models.vit import stages_of
 
 
 def classifier_layers(backbone: ViTBackbone, classes: int, seed: int) -> list[keras.layers.Layer]:

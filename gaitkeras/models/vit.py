@@ -114,9 +114,3 @@ def stages_of(backbone: ViTBackbone) -> list[keras.layers.Layer]:
     *blocks, last = encoder.encoder_layers
     tokens = FrameTokens(backbone.get_layer("vit_patching_and_embedding"))
     return [tokens, *blocks, ClassTokenBlock(last, encoder.layer_norm)]
-
-
-def through(stages: list[keras.layers.Layer], values: Any) -> Any:
-    for stage in stages:
-        values = stage(values)
-    return values

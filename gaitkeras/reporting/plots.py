@@ -97,3 +97,26 @@ def accuracy_bars(rows: pd.DataFrame, path: Path, synthetic: bool) -> None:
         axes.set_xticks(places, [f"{view}°" + (f" {name}" if name != "test" else "") for _, view, name in means.index])
         axes.set(ylim=(0, 102), xlim=(-0.8, len(means) - 0.2), ylabel="test accuracy, %")
         figure.legend(loc="outside lower center", ncols=3, frameon=False)
+
+
+def view_grid(grid: pd.DataFrame, title: str, path: Path, synthetic: bool) -> None:
+    with _figure(path, PANEL, synthetic) as figure:
+        axes = figure.subplots()
+        image = axes.imshow(grid, cmap="viridis", vmin=min(50, grid.min(axis=None)), vmax=100)
+        axes.set(title=title, xlabel="gallery view, °", ylabel="probe view, °")
+        axes.set_xticks(range(grid.shape[1]), grid.columns, fontsize=8)
+        axes.set_yticks(range(grid.shape[0]), grid.index, fontsize=8)
+        figure.colorbar(image, label="rank-1, %")
+
+
+def roc(points: pd.DataFrame, path: Path, synthetic: bool) -> None:
+    with _figure(path, (7, 4.2), synthetic) as figure:
+        axes = figure.subplots()
+        for style, (model, rows) in zip(("-", ":"), points.groupby("model", sort=False), strict=True):
+            axes.set_prop_cycle(None)
+            for name, curve in rows.groupby("test_set", sort=False):
+                axes.plot(curve["false_accept"], curve["true_accept"], style, label=f"{model}, {name}")
+        axes.set(xlim=(0.01, 100), ylim=(0, 101), xlabel="false accepts, %", ylabel="true accepts, %", xscale="log")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.grid(alpha=0.3)
+        figure.legend(loc="outside right center", frameon=False)

@@ -1,7 +1,7 @@
 """The results of one or more runs, and the files that present them."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,6 +27,8 @@ class Section:
     rows: pd.DataFrame = field(default_factory=pd.DataFrame)
     folder: Path | None = None
     fit_folders: Sequence[str] = ()
+    pictures: Mapping[str, Path] = field(default_factory=dict)
+    printed: bool = True
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ class Results:
         return any(SYNTHETIC_NOTICE in section.notes for section in self.sections)
 
     def __str__(self) -> str:
-        parts = ["\n".join([part.title, "", tables.as_text(part.table), *part.notes]) for part in self.sections]
+        shown = [part for part in self.sections if part.printed]
+        parts = ["\n".join([part.title, "", tables.as_text(part.table), *part.notes]) for part in shown]
         return "\n\n".join([*parts, f"Report: {self.folder / 'report.html'}"])
 
     def save(self) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from gaitkeras.console import say
 from gaitkeras.files import staged
 
+CHECKPOINT_FILE = "checkpoint.npz"
 History = list[dict[str, Any]]
 # Saving may take at most one part in this many of a fit's time.
 WORK_PER_SAVE = 30

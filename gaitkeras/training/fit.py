@@ -11,15 +11,14 @@ import tensorflow as tf
 
 from gaitkeras.console import progress, say
 from gaitkeras.errors import GaitError
-from gaitkeras.evaluation.metrics import frame_losses
+from gaitkeras.evaluation.metrics import epoch_row
 from gaitkeras.kernels.extractor import has_gpu
-from gaitkeras.models.classifier import Chain
-from gaitkeras.training.checkpoint import Checkpoint, History
+from gaitkeras.models.chain import Chain
+from gaitkeras.training.checkpoint import CHECKPOINT_FILE, Checkpoint, History
 from gaitkeras.training.inputs import Inputs
 from gaitkeras.training.optimiser import make_optimiser
 from gaitkeras.training.settings import Settings
 
-CHECKPOINT_FILE = "checkpoint.npz"
 FEATURES_AT_ONCE = 16384
 
 
@@ -105,9 +104,7 @@ class Fit:
         return np.concatenate([self._logits(batch) for batch in padded])[: len(numbers)]
 
     def _test(self, name: str) -> dict[str, Any]:
-        logits, labels = self.logits(self.rows[name]), self.labels[self.rows[name]]
-        right, loss = logits.argmax(axis=1) == labels, frame_losses(logits, labels)
-        return {"test_set": name, "test_accuracy": 100 * float(right.mean()), "test_loss": float(loss.mean())}
+        return epoch_row(name, self.logits(self.rows[name]), self.labels[self.rows[name]])
 
     def _epoch(self, epoch: Any) -> tf.data.Dataset:
         """Shuffle by the seed and the epoch alone. The last batch is filled up with rows of no weight."""

@@ -8,9 +8,14 @@ from typing import Any
 import keras
 
 from gaitkeras import __version__
+from gaitkeras.encoder.design import Design
+from gaitkeras.encoder.network import Encoder
+from gaitkeras.encoder.readout import walk_head
 from gaitkeras.errors import GaitError, first_line
 from gaitkeras.files import read_versioned, staged, write_versioned
-from gaitkeras.models.classifier import Chain, classifier_layers, trained_part
+from gaitkeras.models.catalogue import ENCODER
+from gaitkeras.models.chain import Chain
+from gaitkeras.models.classifier import classifier_layers, trained_part
 from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.models.vit import rebuild
 from gaitkeras.training.run_folder import RUN_FORMAT
@@ -43,20 +48,30 @@ def restore(folder: Path, pretrained: Pretrained) -> Chain:
         )
     backbone = rebuild(pretrained.backbone, "float32") if fit["finetune"] else pretrained.backbone
     layers = classifier_layers(backbone, len(fit["classes"]), fit["seed"])
-    try:
-        Chain(trained_part(layers, fit["finetune"])).load_weights(folder / WEIGHTS_FILE)
-    except (OSError, ValueError) as error:
-        raise GaitError(f"{folder / WEIGHTS_FILE} is damaged ({first_line(error)}): {REDO}") from error
+    _load_weights(folder, trained_part(layers, fit["finetune"]))
     return Chain(layers)
 
 
-def load_classifier(folder: Path | str, weights: str | None = None) -> tuple[keras.Model, list[str]]:
-    """Return a fit's Keras model, from uint8 256×256×3 frames to logits, and its class names.
+def _load_weights(folder: Path, trained: list[Any]) -> None:
+    try:
+        Chain(trained).load_weights(folder / WEIGHTS_FILE)
+    except (OSError, ValueError) as error:
+        raise GaitError(f"{folder / WEIGHTS_FILE} is damaged ({first_line(error)}): {REDO}") from error
 
-    A fit stores only what it trained; `weights` says where the rest is, if it has moved.
+
+def load_classifier(folder: Path | str, weights: str | None = None) -> tuple[keras.Model, list[str]]:
+    """Return a fit's Keras model and its class names.
+
+    It gives logits for uint8 256×256×3 frames or, if it is an encoder's, for walks of 64×64 silhouettes.
+    A ViT's fit stores only what it trained; `weights` says where the rest is, if it has moved.
     """
     folder = Path(folder)
     if not (folder / FIT_FILE).is_file():
         raise GaitError(f"{folder} is not a finished fit: give a folder of a run that holds {FIT_FILE}")
     fit = read_versioned(folder / FIT_FILE, RUN_FORMAT, REDO)
-    return restore(folder, Pretrained.load(fit["model"], weights or fit["weights"])), fit["classes"]
+    if fit["model"] != ENCODER:
+        return restore(folder, Pretrained.load(fit["model"], weights or fit["weights"])), fit["classes"]
+    design = Design(**fit["design"])
+    layers = [Encoder(design), walk_head(design.size, len(fit["classes"]))]
+    _load_weights(folder, layers)
+    return Chain(layers), fit["classes"]

@@ -7,8 +7,8 @@ from typing import Any
 
 from gaitkeras.command import count, rate
 from gaitkeras.errors import GaitError
-from gaitkeras.models.catalogue import BACKBONES
-from gaitkeras.training.settings import FINETUNE_EPOCHS, FROZEN_EPOCHS, PRECISIONS, Settings
+from gaitkeras.models.catalogue import BACKBONES, MODELS
+from gaitkeras.training.settings import ENCODER_EPOCHS, FINETUNE_EPOCHS, FROZEN_EPOCHS, PRECISIONS, Settings
 
 
 def _blocks(text: str) -> int | str:
@@ -26,15 +26,15 @@ def _whole_number(text: str) -> int:
 _OPTIONS: dict[str, dict[str, Any]] = {
     "data": {"type": Path, "help": "a converted data set (default: a few synthetic walkers)"},
     "out": {"type": Path, "metavar": "RUN", "help": "the folder of results (default: named by the settings, in runs/)"},
-    "model": {"choices": list(BACKBONES), "help": "the backbone"},
+    "model": {"choices": MODELS, "help": "a ViT, or the walk encoder"},
     "weights": {"help": "a keras-hub preset, hf:// name or local folder (default: the model's ImageNet weights)"},
     "lr": {"type": rate, "help": "the head's learning rate"},
     "epochs": {
         "type": count,
         "metavar": "N",
-        "help": f"default: {FROZEN_EPOCHS}, or {FINETUNE_EPOCHS} when fine-tuning",
+        "help": f"default: {FROZEN_EPOCHS}; {FINETUNE_EPOCHS} when fine-tuning; {ENCODER_EPOCHS} for the encoder",
     },
-    "batch_size": {"type": count, "metavar": "N", "help": "frames in a step"},
+    "batch_size": {"type": count, "metavar": "N", "help": "frames in a step, or the encoder's walks"},
     "finetune": {"type": _blocks, "metavar": "N|all", "help": "also train the last N blocks, or every weight"},
     "backbone_lr": {
         "type": rate,
@@ -77,7 +77,7 @@ def _own_option(default: Any) -> dict[str, Any]:
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     """Add --model and --weights to a command that takes several models."""
-    add_options(parser, {"model": list(BACKBONES)}, several=["model"])
+    parser.add_argument("--model", nargs="+", choices=BACKBONES, default=list(BACKBONES), help="default: both")
     parser.add_argument(
         "--weights", nargs="+", action="extend", default=[], metavar="MODEL=WEIGHTS", help=_OPTIONS["weights"]["help"]
     )
@@ -95,3 +95,10 @@ def weights_by_model(models: list[str], given: list[str]) -> dict[str, str | Non
         else:
             raise GaitError(f"--weights {text} names none of the models to run: write it as {models[-1]}=WEIGHTS")
     return weights
+
+
+def add_encoder_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--steps", type=count, metavar="N", help="default: by the number of walks")
+    parser.add_argument("--lr", type=rate, help="the peak rate (default: 1e-3 from scratch, else 1e-4)")
+    parser.add_argument("--batch-size", type=count, metavar="N", help="walks in a step (default: 32)")
+    parser.add_argument("--seed", type=_whole_number, default=0, help="decides the first weights and the batches")

@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 
 from gaitkeras.data.demo import demo_data
-from gaitkeras.data.metadata import SYNTHETIC_NOTICE, Metadata
+from gaitkeras.data.metadata import Metadata
 from gaitkeras.errors import GaitError
-from gaitkeras.evaluation.splits import checked, frames_table
+from gaitkeras.evaluation.splits import checked, frames_table, shares_walks
 from gaitkeras.files import digest
+from gaitkeras.models.catalogue import ENCODER
 from gaitkeras.training.protocol import Protocol
 from gaitkeras.training.settings import Settings
 
@@ -40,15 +41,13 @@ class Plan:
         metadata = Metadata.load(data)
         frames = frames_table(metadata.walks, metadata.sampling.frames)
         fits: list[PlannedFit] = []
-        notes = [SYNTHETIC_NOTICE] if metadata.synthetic else []
-        if metadata.skipped:
-            notes.append(
-                f"Conversion skipped {len(metadata.skipped):,} files or walks; the data's metadata.json lists them."
-            )
+        notes = metadata.notes
         for seed in range(settings.seed, settings.seed + settings.seeds):
             for proposed in protocol.splits(frames.copy(), seed, **options):
                 split, remarks = checked(proposed)
                 notes += remarks
+                if settings.model == ENCODER and any(shares_walks(split.train, rows) for rows in split.tests.values()):
+                    raise GaitError(f"{split.name} tests on walks that the encoder would train on: split by walk")
                 folder = re.sub(r"[^\w-]", "_", split.name) + ("" if seed == settings.seed else f"-seed-{seed}")
                 if folder.casefold() in (fit.folder.casefold() for fit in fits):
                     raise GaitError(f"{protocol.name} has two fits called {split.name}: give each its own name")

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gaitkeras.console import say
+from gaitkeras.encoder import prefer_onednn
 from gaitkeras.errors import GaitError
+from gaitkeras.models.catalogue import ENCODER
 from gaitkeras.reporting.results import Results, Section
 from gaitkeras.training.plan import Plan
 from gaitkeras.training.protocol import Protocol
@@ -17,6 +19,7 @@ from gaitkeras.training.settings import Settings
 
 if TYPE_CHECKING:
     from gaitkeras.models.pretrained import Pretrained
+    from gaitkeras.training.trainer import Trainer
 
 
 class Run:
@@ -31,12 +34,8 @@ class Run:
         self.plan = Plan.make(protocol, settings, options)
 
     def execute(self, pretrained: "Pretrained | None" = None, folder: Path | None = None) -> Results:
-        from gaitkeras.models.pretrained import Pretrained
-        from gaitkeras.training.trainer import Trainer
-
-        pretrained = pretrained or Pretrained.load(self.settings.model, self.settings.weights)
-        settings = replace(self.settings, model=pretrained.name, weights=pretrained.weights)
-        trainer = Trainer(self.plan, settings, pretrained)
+        trainer = self._trainer(pretrained)
+        settings = trainer.settings
         identity = {
             "protocol": self.protocol.name,
             "model": settings.model,
@@ -55,6 +54,20 @@ class Run:
             results = Results(folder, [section])
             results.save()
         return results
+
+    def _trainer(self, pretrained: "Pretrained | None") -> "Trainer":
+        if self.settings.model == ENCODER:
+            prefer_onednn()
+            from gaitkeras.training.encoder_trainer import EncoderTrainer
+
+            return EncoderTrainer(self.plan, self.settings)
+        from gaitkeras.models.pretrained import Pretrained
+        from gaitkeras.training.vit_trainer import VitTrainer
+
+        pretrained = pretrained or Pretrained.load(self.settings.model, self.settings.weights)
+        return VitTrainer(
+            self.plan, replace(self.settings, model=pretrained.name, weights=pretrained.weights), pretrained
+        )
 
     def not_run(self, reason: str) -> Section:
         return section_of(self.protocol, self.plan, self.settings, self.options, reason)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.metrics import score
-from gaitkeras.models.catalogue import BACKBONES
+from gaitkeras.models.catalogue import BACKBONES, ENCODER
 from gaitkeras.reporting.csv_files import read_predictions
 from gaitkeras.reporting.results import Section
 from gaitkeras.reporting.tables import METRICS, NOT_RUN, PAPER, summary
@@ -19,6 +19,10 @@ from gaitkeras.training.settings import Settings
 INPUT_DIFFERS = (
     "The paper's columns are not the same test: it read RGB video, which shows clothes and faces; "
     "this run read silhouettes."
+)
+WHOLE_WALKS = (
+    "The encoder answers once for a whole walk, so every accuracy here is per walk. "
+    "The paper's columns, if any, are its best ViT's, per frame."
 )
 
 
@@ -31,10 +35,11 @@ def section_of(
 ) -> Section:
     """`outcome` is a finished run's folder and precision, or the reason why it could not run."""
     folder, precision = (None, "") if isinstance(outcome, str) else outcome
-    metadata = plan.metadata
+    metadata, is_encoder = plan.metadata, settings.model == ENCODER
+    kind = "silhouette" if is_encoder else metadata.input_kind
     context = {"protocol": protocol.name, "model": settings.model, "training": settings.training, "lr": settings.lr}
     source = {
-        "input": metadata.input_kind,
+        "input": kind,
         "precision": precision,
         "synthetic": metadata.synthetic,
         "status": "done" if folder else NOT_RUN,
@@ -46,15 +51,18 @@ def section_of(
         for row in _rows(fit, folder)
     ).astype(dict.fromkeys([*METRICS, *PAPER], float))
     notes = [f"Not run: {outcome}."] if isinstance(outcome, str) else []
-    if metadata.input_kind == "silhouette" and rows["paper_test_accuracy"].notna().any():
+    if is_encoder:
+        notes.append(WHOLE_WALKS)
+    if kind == "silhouette" and rows["paper_test_accuracy"].notna().any():
         notes.append(INPUT_DIFFERS)
     chosen = [f"{name.replace('_', ' ')} {value}" for name, value in options.items() if name != "views"]
+    sampled = f"{metadata.sampling.frames} {metadata.input_kind} frames a walk ({metadata.sampling.method} sampling)"
     facts = [
-        f"{metadata.sampling.frames} {metadata.input_kind} frames a walk ({metadata.sampling.method} sampling)",
+        "whole walks" if is_encoder else sampled,
         *chosen,
         f"{settings.epoch_count} epochs at batch {settings.batch_size}",
         f"seed {settings.seed}" if settings.seeds == 1 else f"{settings.seeds} seeds",
-        f"weights {settings.weights or BACKBONES[settings.model].weights}",
+        *([] if is_encoder else [f"weights {settings.weights or BACKBONES[settings.model].weights}"]),
         *([precision] if precision else []),
     ]
     heading = protocol.name.replace("_", " ").capitalize()
@@ -99,4 +107,7 @@ def _predictions(fit: PlannedFit, folder: Path) -> dict[str, pd.DataFrame]:
 def _published(protocol: Protocol, settings: Settings, fit: str, test_set: str) -> dict[str, float | None]:
     keys = [(settings.model, rate, fit, test_set) for rate in (settings.lr, None)]
     figures = next((protocol.published[key] for key in keys if key in protocol.published), (None, None))
+    if settings.model == ENCODER:
+        rivals = [pair for key, pair in protocol.published.items() if key[2:] == (fit, test_set)]
+        figures = max(rivals, key=lambda pair: pair[1], default=(None, None))
     return dict(zip(PAPER, figures, strict=True))

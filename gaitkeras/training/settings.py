@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gaitkeras.errors import GaitError
-from gaitkeras.models.catalogue import BACKBONES
+from gaitkeras.models.catalogue import ENCODER, MODELS
 
 PRECISIONS = ("auto", "float32", "int8", "mixed_float16", "mixed_bfloat16")
-FROZEN_EPOCHS, FINETUNE_EPOCHS = 200, 10
+FROZEN_EPOCHS, FINETUNE_EPOCHS, ENCODER_EPOCHS = 200, 10, 30
 # Adam moves every weight by about its rate each step, so the more blocks train, the lower the rate must be.
 ONE_BLOCK_RATE = 3e-4
 
@@ -33,7 +33,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         valid = {
-            "model": self.model in BACKBONES,
+            "model": self.model in MODELS,
             "precision": self.precision in PRECISIONS,
             "finetune": self.finetune == "all" if isinstance(self.finetune, str) else self.finetune >= 0,
             "lr": self.lr > 0,
@@ -43,14 +43,24 @@ class Settings:
         for name, is_valid in valid.items():
             if not is_valid:
                 raise GaitError(f"{name} cannot be {getattr(self, name)!r}: an experiment's --help lists its values")
+        if self.model == ENCODER and (self.weights or self.finetune or self.precision not in ("auto", "float32")):
+            raise GaitError(
+                "the encoder trains from scratch in float32: leave out --weights, --finetune and --precision"
+            )
+        if self.model == ENCODER and (self.tensorboard or self.batch_size < 2):
+            raise GaitError("the encoder needs a --batch-size of 2 or more, and logs to history.csv, not --tensorboard")
 
     @property
     def epoch_count(self) -> int:
+        if self.model == ENCODER:
+            return self.epochs or ENCODER_EPOCHS
         return self.epochs or (FINETUNE_EPOCHS if self.finetune else FROZEN_EPOCHS)
 
     @property
     def training(self) -> str:
         """What trains, as results name it."""
+        if self.model == ENCODER:
+            return "from scratch"
         if isinstance(self.finetune, str):
             return "all fine-tuned"
         return f"last {self.finetune} fine-tuned" if self.finetune else "frozen"

@@ -1,100 +1,157 @@
-"""The walker's mask in each frame of a fixed camera's footage."""
+"""The bodies in one frame of a fixed camera, cleaned of shadows, holes and thin overlays."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-WORKING_ROWS = 360
-SCENE_SAMPLES = 12
-# A pixel is foreground when it is this many grey levels off, or this many times the frame's noise.
-MIN_DIFFERENCE, NOISE_FACTOR = 14, 4
+from gaitkeras.vision.scene import difference, exposed_as, outlines_over
+
+# Left, top, right and bottom; the last two lie just outside.
+Box = tuple[int, int, int, int]
+
+MIN_PART_AREA, SPECK_SHARE = 12, 0.012
+# Too few to show a gait; a body must also fill this share of the frame's shorter side.
+MIN_BODY_ROWS, MIN_BODY_SHARE = 24, 0.07
 # A shadow leaves the floor's colour and at least this share of its brightness.
-SHADOW_DARKEST, SHADOW_TINT = 0.7, 0.08
-EDGE_LEVEL = 0.35
-MIN_GHOST_AREA = 30
+SHADOW_DARKEST, SHADOW_TINT, REFLECTION_TINT = 0.45, 0.1, 0.3
+# Shares of a body's height, from the top.
+SHINS, FLOOR, HIPS = (0.55, 0.75), 0.8, 0.55
+EDGE_LEVEL = 0.4
+# Nothing on a body is thinner than its height over this.
+THINNEST = 70
 
 
-def shrink(frame: np.ndarray) -> np.ndarray:
-    """Scale a frame down by a whole factor to at most 360 rows, which is plenty for a 64-row silhouette."""
-    factor = math.ceil(len(frame) / WORKING_ROWS)
-    return frame if factor == 1 else cv2.resize(frame, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+@dataclass(frozen=True)
+class Body:
+    """`mask` covers the box."""
+
+    box: Box
+    mask: np.ndarray
 
 
-def empty_scene(frames: Iterable[np.ndarray]) -> np.ndarray:
-    """Estimate the scene with nobody in it, from frames spread over the footage."""
-    samples: list[np.ndarray] = []
-    stride = 1
-    for index, frame in enumerate(frames):
-        if index % stride == 0:
-            samples.append(shrink(frame))
-        if len(samples) == 2 * SCENE_SAMPLES:
-            samples, stride = samples[::2], 2 * stride
-    samples.append(shrink(frame))
-    scene = _median(samples)
-    for sample in samples:
-        _erase_ghosts(scene, sample)
-    return scene
+def bodies_in_scene(frame: np.ndarray, scene: np.ndarray) -> list[Body]:
+    frame = exposed_as(frame, scene)
+    levels, threshold = difference(frame, scene)
+    cleaned = np.zeros_like(levels)
+    for box, outlines in _grouped(outlines_over(levels, threshold), levels.shape):
+        area = _area(box, 3)
+        near = cv2.dilate(_filled(outlines, levels[area].shape, area), np.ones((5, 5), np.uint8))
+        cleaned[area] |= _cleaned(frame[area], scene[area], levels[area] & near, threshold)
+    return bodies_in_mask(cleaned)
+
+
+def bodies_in_mask(mask: np.ndarray) -> list[Body]:
+    outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    bodies = []
+    for box, parts in _grouped(outlines, mask.shape):
+        area = _area(box)
+        bodies.append(Body(box, mask[area] & _filled(parts, mask[area].shape, area)))
+    return bodies
 
 
 def walker_mask(frame: np.ndarray, scene: np.ndarray) -> np.ndarray:
-    """Return the largest thing in a shrunk frame that the empty scene lacks, with its loose parts."""
-    changed = _changed(frame, scene)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(changed)
-    if count <= 2:
-        return changed
-    left, top, width, height, area = stats[1:].T
-    main = area.argmax()
-    # Clothes that match the wall cut a body into parts above one another.
-    above_or_below = (left < left[main] + width[main]) & (left + width > left[main])
-    gap = np.maximum(top - top[main] - height[main], top[main] - top - height)
-    kept = above_or_below & (gap < 0.5 * height[main]) & (area > 0.03 * area[main])
-    return np.concatenate([[0], kept * 255]).astype(np.uint8).take(np.asarray(labels, np.int32))
+    """Return the largest body in a shrunk frame."""
+    mask = np.zeros(frame.shape[:2], np.uint8)
+    if bodies := bodies_in_scene(frame, scene):
+        largest = max(bodies, key=lambda body: cv2.countNonZero(body.mask))
+        mask[_area(largest.box)] = largest.mask
+    return mask
 
 
-def _median(images: list[np.ndarray]) -> np.ndarray:
-    """The median of each pixel by whole-image swaps, many times faster on bytes than `np.median`."""
-    ranked = list(images)
-    for end in range(len(ranked) - 1, len(ranked) // 2 - 1, -1):
-        for index in range(end):
-            pair = ranked[index], ranked[index + 1]
-            ranked[index : index + 2] = np.minimum(*pair), np.maximum(*pair)
-    return ranked[len(ranked) // 2].copy()
+def _area(box: Box, margin: int = 0) -> tuple[slice, slice]:
+    left, top, right, bottom = box
+    return slice(max(top - margin, 0), bottom + margin), slice(max(left - margin, 0), right + margin)
 
 
-def _changed(frame: np.ndarray, scene: np.ndarray) -> np.ndarray:
-    exposure = float(np.median((scene[::8, ::8, 1] + 1.0) / (frame[::8, ::8, 1] + 1.0)))
-    frame = cv2.convertScaleAbs(frame, alpha=exposure)
-    blue, green, red = cv2.split(cv2.absdiff(frame, scene))
-    difference = cv2.medianBlur(cv2.max(cv2.max(blue, green), red), 3)
-    threshold = max(MIN_DIFFERENCE, NOISE_FACTOR * float(np.median(difference[::8, ::8])))
-    changed = cv2.threshold(difference, threshold, 255, cv2.THRESH_BINARY)[1]
+def _filled(outlines: list[np.ndarray], shape: Sequence[int], area: tuple[slice, slice]) -> np.ndarray:
+    offset = -area[1].start, -area[0].start
+    return cv2.drawContours(np.zeros(shape, np.uint8), outlines, -1, (255,), cv2.FILLED, offset=offset)
+
+
+def _grouped(outlines: Iterable[np.ndarray], shape: Sequence[int]) -> list[tuple[Box, list[np.ndarray]]]:
+    """Gather the parts of each body, largest first: clothes that match the wall cut it into pieces."""
+    groups: list[tuple[Box, list[np.ndarray], float]] = []
+    for size, outline in sorted(((cv2.contourArea(line), line) for line in outlines), key=lambda pair: -pair[0]):
+        if size < MIN_PART_AREA:
+            break
+        left, top, width, height = cv2.boundingRect(outline)
+        part = left, top, left + width, top + height
+        for index, (box, parts, largest) in enumerate(groups):
+            if _belongs(part, box, size / largest):
+                if size < SPECK_SHARE * largest:
+                    break
+                both = min(box[0], left), min(box[1], top), max(box[2], part[2]), max(box[3], part[3])
+                groups[index] = both, [*parts, outline], largest
+                break
+        else:
+            groups.append((part, [outline], size))
+    least = max(MIN_BODY_ROWS, MIN_BODY_SHARE * min(shape))
+    return [(box, parts) for box, parts, _ in groups if box[3] - box[1] >= least]
+
+
+def _belongs(part: Box, box: Box, share: float) -> bool:
+    height, own_height, own_width = box[3] - box[1], part[3] - part[1], part[2] - part[0]
+    across = max(part[0] - box[2], box[0] - part[2])
+    down = max(part[1] - box[3], box[1] - part[3])
+    # Two tall, slim pieces are two people, one behind the other.
+    if own_height > 0.6 * height and min(own_height / own_width, height / (box[2] - box[0])) > 2.2:
+        return False
+    if down < 0:
+        return (
+            across < 0.06 * height and own_height < 0.7 * height or across < -0.6 * own_width and down > -0.3 * height
+        )
+    return across < 0.05 * height and down < min(0.3, 2 * share) * height
+
+
+def _cleaned(frame: np.ndarray, scene: np.ndarray, levels: np.ndarray, threshold: float) -> np.ndarray:
+    side = max(3, len(levels) // THINNEST | 1)
+    brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
     # Blur and compression smear an edge outward, which would fatten the body: cut it partway up its slope.
-    changed[difference < cv2.convertScaleAbs(cv2.dilate(difference, np.ones((5, 5), np.uint8)), alpha=EDGE_LEVEL)] = 0
-    where = np.flatnonzero(changed)
-    light = (frame.reshape(-1, 3)[where].T + np.float32(4)) / (scene.reshape(-1, 3)[where].T + np.float32(4))
-    darkest, brightest = np.minimum.reduce(list(light)), np.maximum.reduce(list(light))
-    shadow = (darkest > SHADOW_DARKEST) & (brightest < 1) & (brightest - darkest < SHADOW_TINT)
-    # Unless most of the change is of that kind: then it is somebody dressed a little darker than the wall.
-    if 2 * shadow.sum() < len(where):
-        changed.flat[where[shadow]] = 0
-    opened = cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    return cv2.morphologyEx(opened, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    slope = cv2.convertScaleAbs(cv2.dilate(levels, np.ones((5, 5), np.uint8)), alpha=EDGE_LEVEL)
+    changed = np.uint8(255) * ((levels > threshold) & (levels >= slope))
+    lit = ~_shadow(frame, scene, changed, brush)
+    mask = cv2.morphologyEx(changed & lit, cv2.MORPH_OPEN, brush)
+    # The same cut splits a body wherever faint clothes meet strong ones: mend it inside the change.
+    inner = cv2.erode(cv2.threshold(levels, threshold / 2, 255, cv2.THRESH_BINARY)[1], np.ones((3, 3), np.uint8))
+    cv2.copyTo(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, brush, iterations=2), lit & inner, mask)
+    _fill_holes(mask, levels, threshold)
+    return mask
 
 
-def _erase_ghosts(scene: np.ndarray, frame: np.ndarray) -> None:
-    """Mend the scene where the median kept a walker who lingered, as one who walks at the camera does.
+def _shadow(frame: np.ndarray, scene: np.ndarray, changed: np.ndarray, brush: np.ndarray) -> np.ndarray:
+    """Return what only darkens the scene, unless it lies within the body, as grey clothes on a white wall do."""
+    blue, green, red = cv2.split(cv2.divide(cv2.add(frame, (4, 4, 4)), cv2.add(scene, (4, 4, 4)), scale=100))
+    darkest, brightest = cv2.min(cv2.min(blue, green), red), cv2.max(cv2.max(blue, green), red)
+    grey = (changed > 0) & (brightest - darkest < 100 * SHADOW_TINT) & (brightest < 100)
+    shins = slice(int(SHINS[0] * len(grey)), int(SHINS[1] * len(grey)))
+    # Grey trousers are told from their shadow by being darker.
+    is_grey_leg = 2 * grey[shins].sum() > np.count_nonzero(changed[shins])
+    least = max(100 * SHADOW_DARKEST, np.median(darkest[shins][grey[shins]]) + 12 if is_grey_leg else 0)
+    shadow = np.uint8(255) * (grey & (darkest > least))
+    firm = cv2.morphologyEx(changed & ~shadow, cv2.MORPH_OPEN, brush)
+    if 4 * cv2.countNonZero(firm) < cv2.countNonZero(changed):
+        firm = changed
+    left, top, width, height = cv2.boundingRect(firm)
+    left, _, width, _ = cv2.boundingRect(firm[: top + int(FLOOR * height)])
+    shadow[: top + int(FLOOR * height), max(left - width // 4, 0) : left + width + width // 4] = 0
+    # A reflection is tinted too, but it lies below the lowest thing that no reflection could be.
+    solid = (darkest < 100 * SHADOW_DARKEST) | (brightest > 105) | (brightest - darkest > 100 * REFLECTION_TINT)
+    _, top, _, height = cv2.boundingRect(cv2.morphologyEx(changed * solid, cv2.MORPH_OPEN, brush))
+    if top + height > SHINS[1] * len(shadow):
+        shadow[top + height :] = 255
+    return np.asarray(shadow)
 
-    The outline of a real object is an edge in the frame; a ghost's is an edge in the scene.
-    """
-    square = np.ones((3, 3), np.uint8)
-    outlines, _ = cv2.findContours(_changed(frame, scene), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    edges = [cv2.morphologyEx(image, cv2.MORPH_GRADIENT, square) for image in (scene, frame)]
-    for outline in outlines:
-        columns, rows = np.asarray(outline, np.int32)[:, 0].T
-        in_scene, in_frame = (image[rows, columns].max(axis=1).astype(int) for image in edges)
-        if cv2.contourArea(outline) >= MIN_GHOST_AREA and np.mean(in_scene > in_frame) > 0.8:
-            region = cv2.drawContours(np.zeros(scene.shape[:2], np.uint8), [outline], -1, (255,), cv2.FILLED)
-            ghost = cv2.dilate(region, square, iterations=3) > 0
-            scene[ghost] = frame[ghost]
+
+def _fill_holes(mask: np.ndarray, levels: np.ndarray, threshold: float) -> None:
+    """Fill what a body encloses, unless it is the scene showing through, as between an arm and the trunk."""
+    outlines, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for outline, (*_, parent) in zip(outlines, nesting[0] if outlines else [], strict=True):
+        if parent >= 0:
+            left, top, width, height = cv2.boundingRect(outline)
+            area = _area((left, top, left + width, top + height))
+            hole = _filled([outline], (height, width), area) & ~mask[area]
+            is_faint = cv2.mean(levels[area], hole)[0] > 0.6 * threshold
+            if is_faint or (top + height < HIPS * len(mask) and width > len(mask) / 14):
+                mask[area] |= hole

@@ -8,9 +8,18 @@ import cv2
 import numpy as np
 
 from gaitkeras.errors import GaitError
-from gaitkeras.vision.foreground import empty_scene, shrink, walker_mask
+from gaitkeras.vision.foreground import walker_mask
 from gaitkeras.vision.sampling import Sampling, encode_scene, encode_silhouette
-from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, align, as_mask, body_of, is_aligned, looks_like_mask
+from gaitkeras.vision.scene import empty_scene, shrink
+from gaitkeras.vision.silhouettes import (
+    SILHOUETTE_SIZE,
+    align,
+    as_mask,
+    at_frame_rate,
+    body_of,
+    is_aligned,
+    looks_like_mask,
+)
 from gaitkeras.walks import InputKind
 
 # Each call starts again at the first frame, so that a long video is never held in memory.
@@ -37,20 +46,27 @@ def kind_of(footage: Footage) -> InputKind:
     return "silhouette" if 2 * sum(votes) >= len(votes) else "rgb"
 
 
-def sample_masks(footage: Footage, sampling: Sampling) -> SampledWalk:
+def measure_masks(footage: Footage) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return one walk's masks aligned, which of them show anybody, and which show a whole walker."""
     silhouettes, shapes = _measure((as_mask(frame) for frame in footage()), raw=False)
     present = shapes[:, 0] >= MIN_BODY_ROWS
     if not present.any():
         raise GaitError("every frame is black")
-    whole = _whole(shapes, present)
+    return silhouettes, present, whole_frames(shapes, present)
+
+
+def sample_masks(footage: Footage, rate: float, sampling: Sampling) -> SampledWalk:
+    silhouettes, present, whole = measure_masks(footage)
     # Somebody has already judged that these masks show a walker, so a walk of fragments is kept.
     indices = sampling.pick(whole if whole.any() else present)
     frames = [encode_silhouette(silhouettes[index]) for index in indices]
-    return SampledWalk("silhouette", frames, indices, silhouettes[present])
+    return SampledWalk(
+        "silhouette", frames, indices, silhouettes[present][at_frame_rate(np.arange(present.sum()) / rate)]
+    )
 
 
 def sample_scenes(
-    footage: Footage, sampling: Sampling, background: Footage | None = None, kind: InputKind = "rgb"
+    footage: Footage, rate: float, sampling: Sampling, background: Footage | None = None, kind: InputKind = "rgb"
 ) -> SampledWalk:
     """Find the walker in RGB footage, and sample whole scenes or, if `kind` says so, the silhouettes."""
     scene = empty_scene((background or footage)())
@@ -62,7 +78,7 @@ def sample_scenes(
             yield walker_mask(frame, scene)
 
     silhouettes, shapes = _measure(masks(), raw=True)
-    whole = _whole(shapes, shapes[:, 0] >= max(MIN_BODY_ROWS, MIN_HEIGHT_SHARE * len(scene)))
+    whole = whole_frames(shapes, shapes[:, 0] >= max(MIN_BODY_ROWS, MIN_HEIGHT_SHARE * len(scene)))
     if not whole.any():
         raise GaitError("no frame shows a whole walker: film head to feet, from a fixed camera")
     indices = sampling.pick(whole)
@@ -71,7 +87,8 @@ def sample_scenes(
     else:
         wanted = enumerate(islice(footage(), indices[-1] + 1))
         frames = {index: encode_scene(frame) for index, frame in wanted if index in indices}
-    return SampledWalk(kind, [frames[index] for index in indices], indices, silhouettes[whole])
+    ticks = at_frame_rate(np.flatnonzero(whole) / rate)
+    return SampledWalk(kind, [frames[index] for index in indices], indices, silhouettes[whole][ticks])
 
 
 def _measure(masks: Iterable[np.ndarray], raw: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -91,7 +108,8 @@ def _measure(masks: Iterable[np.ndarray], raw: bool) -> tuple[np.ndarray, np.nda
     return np.stack(silhouettes), np.array(shapes, float)
 
 
-def _whole(shapes: np.ndarray, present: np.ndarray) -> np.ndarray:
+def whole_frames(shapes: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """`shapes` has each frame's height, area and whether the body is in full view."""
     heights, areas, in_view = shapes.T
     whole = present & (in_view > 0)
     if whole.any():

@@ -4,7 +4,11 @@ import cv2
 import numpy as np
 
 SILHOUETTE_SIZE = 64
+CENTRE_COLUMN = 32
 FRAME_SIZE = 256
+# CASIA-B's. Walks filmed at another rate are brought to this one.
+FRAME_RATE = 25
+LONGEST_BRIDGE = 0.2
 # A blob under this share of the largest is a speck, unless it lies near the body.
 SPECK_SHARE = 0.1
 # How near, in multiples of its own size: subtraction often cuts off a head or a foot.
@@ -67,9 +71,22 @@ def align(body: np.ndarray) -> np.ndarray:
     mass = np.cumsum(body.sum(axis=0, dtype=np.int64))
     centre = int(np.searchsorted(mass, mass[-1] / 2))
     # Centring before the resize keeps the result independent of where in the image the person stands.
-    start = height + centre - height // 2
+    start = height + centre - int(height * (CENTRE_COLUMN + 0.5) / SILHOUETTE_SIZE)
     square = np.pad(body, ((0, 0), (height, height)))[:, start : start + height]
     return cv2.resize(square, (SILHOUETTE_SIZE, SILHOUETTE_SIZE), interpolation=cv2.INTER_AREA)
+
+
+def mirrored(silhouettes: np.ndarray) -> np.ndarray:
+    """Flip about the centre column, which lies half a pixel right of the image's middle."""
+    return np.roll(silhouettes[..., ::-1], 1, -1)
+
+
+def at_frame_rate(seconds: np.ndarray) -> np.ndarray:
+    """Given when each frame was filmed, choose the nearest for each tick. Long gaps are closed, not bridged."""
+    gaps = np.diff(seconds, prepend=seconds[0])
+    times = np.cumsum(np.where(gaps > LONGEST_BRIDGE, 1 / FRAME_RATE, gaps))
+    ticks = np.arange(round(times[-1] * FRAME_RATE) + 1) / FRAME_RATE
+    return np.searchsorted((times[1:] + times[:-1]) / 2, ticks)
 
 
 def enlarge(silhouette: np.ndarray) -> np.ndarray:

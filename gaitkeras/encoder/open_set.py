@@ -1,0 +1,114 @@
+"""The standard protocol's run: train on some people, embed the others, and report."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gaitkeras.console import progress, say
+from gaitkeras.data.demo import demo_data
+from gaitkeras.data.metadata import Metadata
+from gaitkeras.data.walk_store import WalkStore
+from gaitkeras.encoder.job import Job
+from gaitkeras.encoder.stored import StoredEncoder
+from gaitkeras.errors import GaitError
+from gaitkeras.evaluation.retrieval import Trials, mean_silhouette
+from gaitkeras.evaluation.subjects import SubjectSplit, listed
+from gaitkeras.files import digest
+from gaitkeras.reporting.results import Results
+from gaitkeras.reporting.retrieval import NOT_STANDARD, sections
+from gaitkeras.training.run_folder import claim, default_folder
+from gaitkeras.walks import VIEWS, Walk
+
+ENCODER_FOLDER = "encoder"
+
+
+@dataclass(frozen=True)
+class OpenSetRun:
+    data: Path
+    metadata: Metadata
+    asked: SubjectSplit
+    split: SubjectSplit
+    trials: Trials
+
+    @classmethod
+    def plan(cls, data: Path | str | None, split_file: Path | str | None, validate: bool) -> "OpenSetRun":
+        folder = demo_data(subjects=4) if data is None else Path(data)
+        metadata = Metadata.load(folder)
+        present = sorted({walk.subject for walk in metadata.walks})
+        if split_file:
+            asked = SubjectSplit.read(Path(split_file))
+        elif metadata.synthetic:
+            asked = SubjectSplit(tuple(present[: len(present) // 2]), tuple(present[len(present) // 2 :]))
+        else:
+            asked = SubjectSplit.standard()
+        asked = asked.validation() if validate else asked
+        split = asked.within(present)
+        if len(split.test) < 2:
+            raise GaitError(
+                f"{folder} has under two of the test subjects ({listed(asked.test)}): "
+                f"name some of its own ({listed(present)}) with --split"
+            )
+        return cls(folder, metadata, asked, split, Trials([w for w in metadata.walks if w.subject in split.test]))
+
+    def train_and_score(
+        self, out: Path | str | None, steps: int | None, lr: float | None, batch_size: int | None, seed: int
+    ) -> Results:
+        walks = [walk for walk in self.metadata.walks if walk.subject in self.split.train]
+        job = Job(walks, self.metadata.content, self.metadata.synthetic, None, steps, lr, batch_size, seed)
+        folder, identity = self._place(out, job.identity)
+        with claim(folder, identity):
+            say(f"Running in {folder}")
+            encoder = job.run(folder / ENCODER_FOLDER, lambda: WalkStore.of_records(self.data, self.metadata, walks))
+            return self._report(encoder, folder)
+
+    def score(self, model: Path | str, out: Path | str | None) -> Results:
+        encoder = StoredEncoder.load(model)
+        seen = set(encoder.training["subjects"]) & set(self.split.test)
+        if seen and encoder.training["synthetic"] == self.metadata.synthetic:
+            raise GaitError(
+                f"the encoder {model} was trained on test subjects ({listed(seen)}): score it on others, with --split"
+            )
+        folder, identity = self._place(out, {"data": self.metadata.content, "fingerprint": encoder.fingerprint})
+        with claim(folder, identity):
+            return self._report(encoder, folder)
+
+    def _place(self, out: Path | str | None, settings: dict[str, Any]) -> tuple[Path, dict[str, Any]]:
+        identity = {**settings, "protocol": "standard_protocol"}
+        identity["splits"] = digest(settings.get("splits"), self.split.test)
+        label = "standard_protocol" + "-synthetic" * self.metadata.synthetic
+        return Path(out or default_folder(label, identity)), identity
+
+    def _report(self, encoder: StoredEncoder, folder: Path) -> Results:
+        from gaitkeras.data.records import read_silhouettes
+        from gaitkeras.kernels.embedder import Embedder
+
+        embedder, walks = Embedder(encoder), self.trials.walks
+        found: dict[Walk, tuple[np.ndarray, np.ndarray]] = {}
+        for walk, frames in progress(read_silhouettes(self.data, walks), "Embedding", len(walks), "walk"):
+            found[walk] = embedder(frames), mean_silhouette(frames)
+        embeddings, means = (np.stack([found[walk][part] for walk in walks]) for part in (0, 1))
+        scores = {"encoder": self.trials.score(embeddings), "mean silhouette": self.trials.score(means)}
+        synthetic = self.metadata.synthetic or encoder.training["synthetic"]
+        results = Results(folder, sections(scores, self._description(encoder), self._notes(), folder, synthetic))
+        results.save()
+        return results
+
+    def _description(self, encoder: StoredEncoder) -> str:
+        return (
+            f"The encoder ({encoder.fingerprint[:8]}) trained on {len(encoder.training['subjects'])} subjects, and is "
+            f"tested on {len(self.trials.walks):,} walks of {len(self.split.test)} others ({listed(self.split.test)})."
+        )
+
+    def _notes(self) -> list[str]:
+        notes = self.metadata.notes
+        if absent := set(self.asked.test) - set(self.split.test):
+            notes.append(f"The data lacks test subjects {listed(absent)}.")
+        views = sorted({walk.view for walk in self.trials.walks})
+        if self.metadata.synthetic or self.split.test != SubjectSplit.standard().test or views != list(VIEWS):
+            notes.append(
+                f"{NOT_STANDARD}, so no published figure compares: it has {len(self.split.test)} subjects "
+                f"and {len(views)} of the {len(VIEWS)} views. Fewer people are easier to tell apart."
+            )
+        return [*notes, *self.trials.notes]

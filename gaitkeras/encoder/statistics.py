@@ -1,0 +1,62 @@
+"""The encoder's parts that are measured on the training walks rather than trained."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from gaitkeras.console import progress
+from gaitkeras.encoder.heading import heading_template
+from gaitkeras.encoder.sampler import even_windows
+
+MAX_WALKS, WINDOWS, BATCH = 2400, 16, 8
+# A direction loses half of its variance when one person's walks vary along it this many times the average.
+TOLERATED_VARIANCE = 20
+
+
+def measure(
+    strips_of: Callable[[np.ndarray], np.ndarray], walks: Sequence[np.ndarray], labels: np.ndarray, nuisances: int
+) -> dict[str, np.ndarray]:
+    """Return the encoder's measured weights, by name."""
+    random = np.random.default_rng(0)
+    chosen = _sample(labels, random)
+    parts = []
+    for batch in progress(np.resize(chosen, (-(-len(chosen) // BATCH), BATCH)), "Measuring", None, "batch"):
+        parts.append(strips_of(np.stack([even_windows(walks[index], WINDOWS) for index in batch])))
+    strips = np.concatenate(parts)[: len(chosen)]
+    standard = standardisation(strips)
+    strips = (strips - standard["mean"]) * standard["scale"]
+    vectors = (strips / (np.linalg.norm(strips, axis=-1, keepdims=True) + 1e-6)).reshape(len(strips), -1)
+    return {
+        "heading": heading_template(walks[index] for index in chosen),
+        **standard,
+        "centre": vectors.mean(0),
+        "nuisance": nuisance(vectors, labels[chosen], nuisances),
+    }
+
+
+def standardisation(strips: np.ndarray) -> dict[str, np.ndarray]:
+    return {"mean": strips.mean(0), "scale": 1 / np.sqrt(strips.var(0) + 1e-4)}
+
+
+def within_class(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the classes' means, and the variances and directions of what is left, least first."""
+    classes, numbers = np.unique(labels, return_inverse=True)
+    means = np.stack([vectors[labels == label].mean(0) for label in classes])
+    residuals = vectors - means[numbers]
+    variances, directions = np.linalg.eigh(residuals.T @ residuals)
+    return means, np.maximum(variances, 0), directions
+
+
+def nuisance(vectors: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
+    """Return N such that `v - v N Nᵀ` shrinks what varies among one person's walks: view, coat and bag."""
+    means, variances, directions = within_class(vectors, labels)
+    # A few walks span a few directions, which all look large: the average is over those that are spanned.
+    spanned = max(1, min(len(variances), len(labels) - len(means)))
+    relative = variances[-count:] / (TOLERATED_VARIANCE * variances.sum() / spanned + 1e-12)
+    return np.asarray(directions[:, -count:] * np.sqrt(1 - 1 / np.sqrt(1 + relative)))
+
+
+def _sample(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Choose walks at random, but of few enough people that each has several."""
+    people = random.permutation(np.unique(labels))[: MAX_WALKS // 8]
+    return np.sort(random.permutation(np.flatnonzero(np.isin(labels, people)))[:MAX_WALKS])

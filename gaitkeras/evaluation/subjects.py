@@ -1,0 +1,53 @@
+"""Which people train the encoder, and which it has never seen."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from gaitkeras.errors import GaitError
+
+LAST_TRAINING_SUBJECT, LAST_SUBJECT = 74, 124
+VALIDATION_SHARE = 1 / 6
+
+
+@dataclass(frozen=True)
+class SubjectSplit:
+    train: tuple[str, ...]
+    test: tuple[str, ...]
+
+    @classmethod
+    def standard(cls) -> "SubjectSplit":
+        names = tuple(f"{number:03d}" for number in range(1, LAST_SUBJECT + 1))
+        return cls(names[:LAST_TRAINING_SUBJECT], names[LAST_TRAINING_SUBJECT:])
+
+    @classmethod
+    def read(cls, path: Path) -> "SubjectSplit":
+        """Read OpenGait's partition file."""
+        try:
+            fields = json.loads(path.read_bytes())
+            lists = [fields["TRAIN_SET"], fields["TEST_SET"]]
+            if not all(isinstance(names, list) and all(isinstance(name, str) for name in names) for names in lists):
+                raise ValueError("the names are not all in quotes")
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise GaitError(
+                f'{path} is not a split ({cause}): write {{"TRAIN_SET": ["001"], "TEST_SET": ["075"]}}'
+            ) from error
+        train, test = (tuple(sorted({name.strip() for name in names})) for names in lists)
+        if both := sorted(set(train) & set(test)):
+            raise GaitError(f"{path} has {listed(both)} in both sets: keep each subject in one")
+        return cls(train, test)
+
+    def validation(self) -> "SubjectSplit":
+        """Test on the last of the training subjects, so that the test subjects choose nothing."""
+        kept = len(self.train) - max(2, round(VALIDATION_SHARE * len(self.train)))
+        return SubjectSplit(self.train[:kept], self.train[kept:])
+
+    def within(self, present: Collection[str]) -> "SubjectSplit":
+        return SubjectSplit(*(tuple(name for name in names if name in present) for names in (self.train, self.test)))
+
+
+def listed(names: Collection[str], most: int = 5) -> str:
+    shown = ", ".join(sorted(names)[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown

@@ -1,0 +1,1 @@
+"""Enrolling people and naming walks. Nothing here loads TensorFlow."""
