@@ -238,3 +238,14 @@ def test_drawn_walkers_stay_marked_as_synthetic(tmp_path):
     demo_data.main([str(tmp_path / "walkers"), "--subjects", "1", "--frames", "2"])
     metadata = convert(tmp_path / "walkers", tmp_path / "data")
     assert (len(metadata.walks), metadata.synthetic) == (110, True)
+
+
+def test_a_folder_for_each_person_converts_without_renaming(tmp_path):
+    for seed, person in enumerate(["007", "Zoe\u0308"]):
+        for take in (1, 2):
+            write_frames(tmp_path / f"source/wrapper/{person}/hall/walk {take}", masks(seed, take=take))
+    write_frames(tmp_path / "source/wrapper/007/hall/walk 1 copy", masks(0))
+    write_frames(tmp_path / "source", masks()[:1], "logo{}.png")
+    metadata = convert(tmp_path / "source", tmp_path / "data")
+    assert list(map(str, metadata.walks)) == ["007-nm-01-000", "007-nm-02-000", "Zoë-nm-01-000", "Zoë-nm-02-000"]
+    assert not metadata.missing and [path[-9:] for path, _ in metadata.skipped] == ["logo1.png"]

@@ -83,3 +83,10 @@ def test_one_bad_input_loses_no_other(sweep, walkers, tmp_path, capsys):
     damaged = shutil.copytree(model, tmp_path / "damaged")
     (damaged / "saved_model.pb").write_bytes(b"cut")
     assert "is damaged" in refusal(main, "predict", damaged, walkers / "001/nm-01")
+
+
+def test_a_version_1_saved_model_still_answers(sweep, walkers, tmp_path):
+    old = shutil.copytree(sweep / "view-090/saved_model", tmp_path / "saved_model")
+    card = {"classes": ["bg", "cl", "nm"], "input_kind": "silhouette", "sampling": {"method": "gait", "frames": 6}}
+    (old / "assets.extra/gaitkeras.json").write_text(json.dumps({"format_version": 1, **card, "synthetic": True}))
+    assert predict(old, walkers / "001/nm-01/090") == predict(sweep / "view-090/saved_model", walkers / "001/nm-01/090")

@@ -97,6 +97,13 @@ def test_people_who_cross_are_never_mixed_in_a_track(tmp_path):
     assert len(tracks_of(write_frames(tmp_path / "masks", first | second))) == 4
 
 
+def test_a_bystander_is_not_enrolled_in_place_of_somebody_who_is_cut_off(tmp_path):
+    both = np.concatenate([WALK, np.roll(masks(2, frames=40), 70, axis=1) * (np.arange(240) > 70)[:, None]], 2)
+    video = write_video(tmp_path / "two.mp4", film(both, 3))
+    assert len(tracks_of(video)) == 1
+    assert "--track" in refusal(main, "enroll", "Ann", video, "--gallery", tmp_path / "gallery")
+
+
 def panned(frames):
     return (frame[:, index : index + 270].copy() for index, frame in enumerate(frames))
 

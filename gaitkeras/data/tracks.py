@@ -17,6 +17,7 @@ from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, as_mask, at_frame_rate
 from gaitkeras.vision.tracking import PERSON_SHARE, follow
 from gaitkeras.vision.walking import MIN_WALK_FRAMES, TOO_SHORT, Walking, walking
 
+COMPANY_SECONDS = 0.8
 EMPTY = "nobody is seen in it: the walker must move, stand out from the scene and fill a tenth of its height"
 
 
@@ -25,6 +26,7 @@ class Track:
     """One person's walk in an input: aligned silhouettes at 25 frames a second, and each one's frame there.
 
     If they were found by tracking, `boxes` has each one's left, top, right and bottom, as shares of the frame.
+    `accompanied` says that somebody else was in view, even if their own walk was of no use.
     """
 
     input: str
@@ -33,6 +35,7 @@ class Track:
     frames: np.ndarray
     rate: float
     boxes: np.ndarray | None = None
+    accompanied: bool = False
 
     @property
     def seconds(self) -> tuple[float, float]:
@@ -79,8 +82,9 @@ def _tracked(footage: Footage, opened: OpenClip, is_mask: bool, size: tuple[int,
         found = walking(trail, rate, size)
         if isinstance(found, Walking):
             number += 1
-            boxes = found.boxes / np.tile(size, 2)
-            yield Track(opened.clip.path, number, found.silhouettes, found.frames * opened.step, opened.rate, boxes)
+            frames, boxes = found.frames * opened.step, found.boxes / np.tile(size, 2)
+            accompanied = trail.company > COMPANY_SECONDS * rate
+            yield Track(opened.clip.path, number, found.silhouettes, frames, opened.rate, boxes, accompanied)
         else:
             nearest_miss = max(nearest_miss, (len(trail.frames), found))
     if not number:

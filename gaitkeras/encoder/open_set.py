@@ -31,6 +31,7 @@ class OpenSetRun:
     asked: SubjectSplit
     split: SubjectSplit
     trials: Trials
+    own_split: bool
 
     @classmethod
     def plan(cls, data: Path | str | None, split_file: Path | str | None, validate: bool) -> "OpenSetRun":
@@ -50,7 +51,8 @@ class OpenSetRun:
                 f"{folder} has under two of the test subjects ({listed(asked.test)}): "
                 f"name some of its own ({listed(present)}) with --split"
             )
-        return cls(folder, metadata, asked, split, Trials([w for w in metadata.walks if w.subject in split.test]))
+        trials = Trials([walk for walk in metadata.walks if walk.subject in split.test])
+        return cls(folder, metadata, asked, split, trials, own_split=bool(split_file))
 
     def train_and_score(
         self, out: Path | str | None, steps: int | None, lr: float | None, batch_size: int | None, seed: int
@@ -65,8 +67,9 @@ class OpenSetRun:
 
     def score(self, model: Path | str, out: Path | str | None) -> Results:
         encoder = StoredEncoder.load(model)
-        seen = set(encoder.training["subjects"]) & set(self.split.test)
-        if seen and encoder.training["synthetic"] == self.metadata.synthetic:
+        # Other data may have other people under the same names, but only if the user chose the split.
+        is_same_data = encoder.training["data"] == self.metadata.content or not self.own_split
+        if is_same_data and (seen := self._seen_by(encoder)):
             raise GaitError(
                 f"the encoder {model} was trained on test subjects ({listed(seen)}): score it on others, with --split"
             )
@@ -91,7 +94,7 @@ class OpenSetRun:
         embeddings, means = (np.stack([found[walk][part] for walk in walks]) for part in (0, 1))
         scores = {"encoder": self.trials.score(embeddings), "mean silhouette": self.trials.score(means)}
         synthetic = self.metadata.synthetic or encoder.training["synthetic"]
-        results = Results(folder, sections(scores, self._description(encoder), self._notes(), folder, synthetic))
+        results = Results(folder, sections(scores, self._description(encoder), self._notes(encoder), folder, synthetic))
         results.save()
         return results
 
@@ -101,8 +104,14 @@ class OpenSetRun:
             f"tested on {len(self.trials.walks):,} walks of {len(self.split.test)} others ({listed(self.split.test)})."
         )
 
-    def _notes(self) -> list[str]:
+    def _seen_by(self, encoder: StoredEncoder) -> set[str]:
+        is_same_kind = encoder.training["synthetic"] == self.metadata.synthetic
+        return set(encoder.training["subjects"]) & set(self.split.test) if is_same_kind else set()
+
+    def _notes(self, encoder: StoredEncoder) -> list[str]:
         notes = self.metadata.notes
+        if seen := self._seen_by(encoder):
+            notes.append(f"The encoder trained on subjects called {listed(seen)}: if they are these, it is no test.")
         if absent := set(self.asked.test) - set(self.split.test):
             notes.append(f"The data lacks test subjects {listed(absent)}.")
         views = sorted({walk.view for walk in self.trials.walks})

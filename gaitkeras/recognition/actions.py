@@ -50,9 +50,10 @@ def enroll(
         found = [track for track in found if track.number in tracks]
     else:
         for path, group in groupby(found, lambda track: track.input):
-            if len(several := list({track.number: track for track in group}.values())) > 1:
+            seen = list({track.number: track for track in group}.values())
+            if len(seen) > 1 or seen[0].accompanied:
                 raise GaitError(
-                    f"{path} shows several walks: say which is {name}'s with --track ({_described(several)})"
+                    f"{path} shows several people or walks: say which is {name}'s with --track ({_described(seen)})"
                 )
     embed = Embedder(encoder)
     walks = [(track.silhouettes, embed(track.silhouettes)) for track in found]

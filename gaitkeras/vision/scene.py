@@ -19,7 +19,7 @@ MIN_GHOST_AREA = 30
 # A tree or a screen moves all the time too, but is not as slim as a person.
 UNSEEN_ASPECT, GLIMPSE_WITHIN = 1.3, 35
 # A camera moves if its view shifts by this share of the frame's longer side.
-MAX_SHIFT, MIN_CORNERS = 0.004, 15
+MAX_SHIFT, MIN_CORNERS = 0.002, 15
 SQUARE = np.ones((3, 3), np.uint8)
 
 

@@ -23,9 +23,13 @@ MAX_TRAIL_FRAMES = 3000
 
 @dataclass
 class Trail:
-    """One body's sightings. `crowded` says that it is, or turned out to be, more than one person."""
+    """One body's sightings. `crowded` says that it is, or turned out to be, more than one person.
+
+    `company` counts the frames in which somebody else of its size was in view.
+    """
 
     crowded: bool = False
+    company: int = 0
     frames: list[int] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=list)
     areas: list[int] = field(default_factory=list)
@@ -83,6 +87,7 @@ def _advance(live: list[Trail], bodies: list[Body], frame: int) -> tuple[set[int
             ended.add(trail)
         else:
             live[trail].add(frame, bodies[body])
+            live[trail].company += int((new_height > PERSON_SHARE * new_height[0, body]).sum() > 1)
             del crowded[body]
     started = [Trail(is_crowded) for is_crowded in crowded.values()]
     for fresh, body in zip(started, crowded, strict=True):
