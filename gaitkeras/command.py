@@ -1,6 +1,7 @@
 """What every command shares: quiet libraries, and one line for each fault."""
 
 import argparse
+import io
 import logging
 import math
 import os
@@ -49,6 +50,8 @@ def command(any_backend: bool = False) -> Iterator[None]:
     # The records and the SavedModel are TensorFlow's, whatever back end Keras is set to elsewhere.
     if not any_backend:
         os.environ["KERAS_BACKEND"] = "tensorflow"
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Names and paths come back unchanged in any locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     for library in ("tensorflow", "absl"):
         logging.getLogger(library).addFilter(lambda record: record.levelno >= logging.ERROR)
     warnings.filterwarnings("ignore", module="joblib")  # It remarks on the jobs that a fault cancels.

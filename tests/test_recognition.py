@@ -1,6 +1,7 @@
 """The gallery, and the commands that use it. The people are drawn."""
 
 import json
+import os
 import pickle
 import signal
 import sqlite3
@@ -76,6 +77,12 @@ def test_the_enrolled_are_named_and_a_stranger_is_unknown(gallery, walk, capsys)
     assert loose.threshold < answers[-1]["threshold"]
     assert "such as 0.01" in refusal(main, "identify", probes[0], "--gallery", gallery, "--false-accept-rate", 5)
     assert gallery.stat().st_mode & 0o777 == 0o600
+
+
+def test_names_are_printed_in_any_locale(gallery):
+    ascii_only = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    command = [sys.executable, "-m", "gaitkeras", "list", "--gallery", gallery]
+    assert "李明" in subprocess.check_output(command, cwd=ROOT, env=ascii_only).decode()
 
 
 def test_verify(walk, capsys):

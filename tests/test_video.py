@@ -54,6 +54,17 @@ def test_a_walker_in_view_from_the_first_frame_gets_one_true_track(tmp_path, tru
     assert overlap(track, true_masks) > 0.8
 
 
+@pytest.mark.parametrize(("shirt", "trousers"), [(0.85, 0.85), (0.2, 0.8), (0.85, 0.2)])
+def test_clothes_a_shade_darker_than_the_wall_are_not_taken_for_shadow(tmp_path, shirt, trousers):
+    shade = np.where(np.arange(240) < 115, shirt, trousers)[:, None]
+    walls = film(0 * WALK, 3)
+    frames = (
+        (wall * np.where(mask, shade, 1)[..., None]).astype(np.uint8) for wall, mask in zip(walls, WALK, strict=True)
+    )
+    (track,) = tracks_of(write_video(tmp_path / "walk.mp4", frames))
+    assert overlap(track, WALK) > 0.75
+
+
 @pytest.mark.parametrize("rate", [15, 30, 60])
 def test_any_frame_rate_gives_25_frames_a_second(tmp_path, rate):
     retimed = WALK[(np.arange(int(1.6 * rate)) * 25 / rate).astype(int)]
@@ -102,6 +113,13 @@ def test_a_bystander_is_not_enrolled_in_place_of_somebody_who_is_cut_off(tmp_pat
     video = write_video(tmp_path / "two.mp4", film(both, 3))
     assert len(tracks_of(video)) == 1
     assert "--track" in refusal(main, "enroll", "Ann", video, "--gallery", tmp_path / "gallery")
+
+
+def test_frames_of_different_sizes_are_named_as_the_fault(tmp_path):
+    frames = [frame[: 200 + index % 2] for index, frame in enumerate(film(WALK, 3))]
+    assert "differ in size" in refusal(
+        main, "embed", write_frames(tmp_path / "walk", frames), "--out", tmp_path / "a.npz"
+    )
 
 
 def panned(frames):

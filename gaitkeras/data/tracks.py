@@ -14,6 +14,7 @@ from gaitkeras.vision.foreground import Body, bodies_in_mask, bodies_in_scene
 from gaitkeras.vision.gait_frames import Footage, kind_of, measure_masks
 from gaitkeras.vision.scene import shrink, with_scenes
 from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, as_mask, at_frame_rate
+from gaitkeras.vision.threads import threaded
 from gaitkeras.vision.tracking import PERSON_SHARE, follow
 from gaitkeras.vision.walking import MIN_WALK_FRAMES, TOO_SHORT, Walking, walking
 
@@ -74,9 +75,9 @@ def _whole_clip(footage: Footage, opened: OpenClip) -> Track:
 
 def _tracked(footage: Footage, opened: OpenClip, is_mask: bool, size: tuple[int, int]) -> Iterator[Track]:
     if is_mask:
-        bodies = (_masked_bodies(frame) for frame in footage())
+        bodies = threaded(_masked_bodies, zip(footage()))
     else:
-        bodies = (bodies_in_scene(frame, scene) for frame, scene in with_scenes(map(as_bgr, footage())))
+        bodies = threaded(bodies_in_scene, with_scenes(map(as_bgr, footage())))
     rate, number, nearest_miss = opened.rate / opened.step, 0, (1, EMPTY)
     for trail in follow(bodies, rate):
         found = walking(trail, rate, size)

@@ -2,9 +2,9 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from filelock import FileLock
@@ -22,7 +22,7 @@ FRAME_BYTES = SILHOUETTE_SIZE**2
 class WalkStore(Sequence[np.ndarray]):
     """Maps one walk at a time, so that memory does not grow with the data set."""
 
-    file: Path
+    file: Path | IO[bytes]
     starts: np.ndarray
     lengths: np.ndarray
 
@@ -31,16 +31,16 @@ class WalkStore(Sequence[np.ndarray]):
 
     def __getitem__(self, index: Any) -> Any:
         shape = (self.lengths[index], SILHOUETTE_SIZE, SILHOUETTE_SIZE)
-        return np.asarray(np.memmap(str(self.file), np.uint8, "r", self.starts[index] * FRAME_BYTES, shape))
+        return np.asarray(np.memmap(self.file, np.uint8, "r", self.starts[index] * FRAME_BYTES, shape))
 
     def subset(self, indices: np.ndarray) -> "WalkStore":
         return WalkStore(self.file, self.starts[indices], self.lengths[indices])
 
     @classmethod
-    def write(cls, file: Path, walks: Iterable[np.ndarray]) -> "WalkStore":
-        with staged(file) as scratch, scratch.open("wb") as stream:
-            lengths = np.array([stream.write(walk.tobytes()) // FRAME_BYTES for walk in walks], np.int64)
-        return cls(file, np.cumsum(lengths) - lengths, lengths)
+    def write(cls, stream: IO[bytes], walks: Iterable[np.ndarray]) -> "WalkStore":
+        lengths = np.array([stream.write(walk.tobytes()) // FRAME_BYTES for walk in walks], np.int64)
+        stream.flush()
+        return cls(stream, np.cumsum(lengths) - lengths, lengths)
 
     @classmethod
     def of_records(cls, data: Path, metadata: Metadata, walks: Sequence[Walk]) -> "WalkStore":
@@ -71,7 +71,9 @@ class WalkStore(Sequence[np.ndarray]):
                 places[walk] = len(places)
                 yield frames
 
-        return cls.write(file, silhouettes()).subset(np.array([places[walk] for walk in walks]))
+        with staged(file) as scratch, scratch.open("wb") as stream:
+            store = cls.write(stream, silhouettes())
+        return replace(store, file=file).subset(np.array([places[walk] for walk in walks]))
 
     def _checksums(self) -> np.ndarray:
         return np.array([zlib.crc32(walk.data) for walk in self], np.int64)

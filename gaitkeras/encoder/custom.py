@@ -39,12 +39,11 @@ def train(
         return out
     # The cache is on a disk; the usual temporary folder may be in memory.
     cache_folder().mkdir(parents=True, exist_ok=True)
-    with Source.at(data) as source, tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
+    with Source.at(data) as source, tempfile.TemporaryFile(dir=cache_folder()) as scratch:
         walks: dict[Walk, str] = {}
-        store = WalkStore.write(Path(scratch) / "walks", _silhouettes(source, walks))
-        Job(list(walks), digest(*walks.values()), source.synthetic, first, steps, lr, batch_size, seed).run(
-            out, lambda: store
-        )
+        store = WalkStore.write(scratch, _silhouettes(source, walks))
+        job = Job(list(walks), digest(*walks.values()), source.synthetic, first, steps, lr, batch_size, seed)
+        job.run(out, lambda: store)
     return out
 
 

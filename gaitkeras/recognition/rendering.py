@@ -3,6 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -53,12 +54,12 @@ class Rendering:
         (clip,) = without_faults(input_clips(self.inputs))
         with OpenClip(clip) as opened, staged(self.path) as scratch:
             frames = map(_fitted, opened.footage(searched=True)())
-            first, font, written = next(frames), cv2.FontFace("uni"), 0
+            first, written = next(frames), 0
             codec, rate = cv2.VideoWriter.fourcc(*"mp4v"), opened.rate / opened.step
             writer = cv2.VideoWriter(str(scratch.absolute()), codec, rate, first.shape[1::-1])
             for frame in chain([first], frames):
                 for mark in self._marks.get(written * opened.step, []):
-                    _draw(frame, mark, font)
+                    _draw(frame, mark)
                 writer.write(frame)
                 written += 1
             writer.release()
@@ -67,12 +68,24 @@ class Rendering:
                 raise GaitError(f"cannot write {self.path}: check the folder's permissions and the free space")
 
 
+@cache
+def _font_for(letters: str) -> cv2.FontFace:
+    """OpenCV's own font stops after Latin and Cyrillic: other scripts need one of the system's."""
+    if max(letters, default="") >= "\u0500":
+        from matplotlib.font_manager import fontManager, get_font
+
+        for entry in fontManager.ttflist:
+            if "Last Resort" not in entry.name and all(map(get_font(entry.fname).get_char_index, map(ord, letters))):
+                return cv2.FontFace(entry.fname)
+    return cv2.FontFace("sans")
+
+
 def _fitted(frame: np.ndarray) -> np.ndarray:
     scale = LONGEST_SIDE / max(frame.shape)
     return as_bgr(frame if scale >= 1 else cv2.resize(frame, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
 
-def _draw(frame: np.ndarray, mark: Mark, font: cv2.FontFace) -> None:
+def _draw(frame: np.ndarray, mark: Mark) -> None:
     box, label, colour, packed = mark
     rows, columns = frame.shape[:2]
     left, top, right, bottom = (box * (columns, rows, columns, rows)).astype(int).tolist()
@@ -81,7 +94,7 @@ def _draw(frame: np.ndarray, mark: Mark, font: cv2.FontFace) -> None:
     silhouette = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(SILHOUETTE_SIZE, SILHOUETTE_SIZE)
     x, y = right if right + side <= columns else max(left - side, 0), min(top, rows - side)
     frame[y : y + side, x : x + side] = cv2.resize(silhouette, (side, side))[..., None]
-    size = max(12, rows // 36)
+    font, size = _font_for("".join(sorted(filter(str.isalpha, set(label))))), max(12, rows // 36)
     width = cv2.getTextSize((columns, rows), label, (0, size), font, size)[2] + 6
     x, y = max(min(left, columns - width), 0), max(top, size + 6)
     cv2.rectangle(frame, (x, y - size - 6), (x + width, y), colour, cv2.FILLED)

@@ -1,5 +1,6 @@
 """The bodies in one frame of a fixed camera, cleaned of shadows, holes and thin overlays."""
 
+import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -11,13 +12,15 @@ from gaitkeras.vision.scene import difference, exposed_as, outlines_over
 # Left, top, right and bottom; the last two lie just outside.
 Box = tuple[int, int, int, int]
 
+# Rain or leaves make thousands of parts, and each is compared with the others.
+MAX_PARTS = 200
 MIN_PART_AREA, SPECK_SHARE = 12, 0.012
 # Too few to show a gait; a body must also fill this share of the frame's shorter side.
 MIN_BODY_ROWS, MIN_BODY_SHARE = 24, 0.07
 # A shadow leaves the floor's colour and at least this share of its brightness.
 SHADOW_DARKEST, SHADOW_TINT, REFLECTION_TINT = 0.45, 0.1, 0.3
-# Shares of a body's height, from the top.
-SHINS, FLOOR, HIPS = (0.55, 0.75), 0.8, 0.55
+# Shares of a body's height; the first two are from the top.
+SHINS, HIPS, LEG_WIDTH = (0.55, 0.75), 0.55, 0.05
 EDGE_LEVEL = 0.4
 # Nothing on a body is thinner than its height over this.
 THINNEST = 70
@@ -73,7 +76,8 @@ def _filled(outlines: list[np.ndarray], shape: Sequence[int], area: tuple[slice,
 def _grouped(outlines: Iterable[np.ndarray], shape: Sequence[int]) -> list[tuple[Box, list[np.ndarray]]]:
     """Gather the parts of each body, largest first: clothes that match the wall cut it into pieces."""
     groups: list[tuple[Box, list[np.ndarray], float]] = []
-    for size, outline in sorted(((cv2.contourArea(line), line) for line in outlines), key=lambda pair: -pair[0]):
+    for outline in heapq.nlargest(MAX_PARTS, outlines, key=cv2.contourArea):
+        size = cv2.contourArea(outline)
         if size < MIN_PART_AREA:
             break
         left, top, width, height = cv2.boundingRect(outline)
@@ -122,20 +126,21 @@ def _cleaned(frame: np.ndarray, scene: np.ndarray, levels: np.ndarray, threshold
 
 def _shadow(frame: np.ndarray, scene: np.ndarray, changed: np.ndarray, brush: np.ndarray) -> np.ndarray:
     """Return what only darkens the scene, unless it lies within the body, as grey clothes on a white wall do."""
-    blue, green, red = cv2.split(cv2.divide(cv2.add(frame, (4, 4, 4)), cv2.add(scene, (4, 4, 4)), scale=100))
+    blue, green, red = cv2.split(
+        cv2.divide(cv2.convertScaleAbs(frame, beta=4), cv2.convertScaleAbs(scene, beta=4), scale=100)
+    )
     darkest, brightest = cv2.min(cv2.min(blue, green), red), cv2.max(cv2.max(blue, green), red)
     grey = (changed > 0) & (brightest - darkest < 100 * SHADOW_TINT) & (brightest < 100)
     shins = slice(int(SHINS[0] * len(grey)), int(SHINS[1] * len(grey)))
-    # Grey trousers are told from their shadow by being darker.
-    is_grey_leg = 2 * grey[shins].sum() > np.count_nonzero(changed[shins])
+    # Grey trousers, unless something else there is a leg, are told from their shadow by being darker.
+    has_legs = np.count_nonzero(changed[shins] * ~grey[shins]) > LEG_WIDTH * len(grey) * len(grey[shins])
+    is_grey_leg = not has_legs and grey[shins].any() and len(grey) > grey.shape[1]
     least = max(100 * SHADOW_DARKEST, np.median(darkest[shins][grey[shins]]) + 12 if is_grey_leg else 0)
     shadow = np.uint8(255) * (grey & (darkest > least))
-    firm = cv2.morphologyEx(changed & ~shadow, cv2.MORPH_OPEN, brush)
-    if 4 * cv2.countNonZero(firm) < cv2.countNonZero(changed):
-        firm = changed
-    left, top, width, height = cv2.boundingRect(firm)
-    left, _, width, _ = cv2.boundingRect(firm[: top + int(FLOOR * height)])
-    shadow[: top + int(FLOOR * height), max(left - width // 4, 0) : left + width + width // 4] = 0
+    left, top, width, height = cv2.boundingRect(cv2.morphologyEx(changed & ~shadow, cv2.MORPH_OPEN, brush))
+    # A pale shirt may leave only the legs and the head, or the legs alone.
+    hips = int(HIPS * (top + height))
+    shadow[:hips, max(left - width // 4, 0) : left + width + width // 4] = 0
     # A reflection is tinted too, but it lies below the lowest thing that no reflection could be.
     solid = (darkest < 100 * SHADOW_DARKEST) | (brightest > 105) | (brightest - darkest > 100 * REFLECTION_TINT)
     _, top, _, height = cv2.boundingRect(cv2.morphologyEx(changed * solid, cv2.MORPH_OPEN, brush))

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from gaitkeras.errors import GaitError
+from gaitkeras.vision.threads import threaded
 
 WORKING_PIXELS = 960 * 540
 SCENE_SAMPLES = 10
@@ -83,7 +84,7 @@ def _scene_of(samples: Sequence[np.ndarray]) -> np.ndarray:
     brightest = max(samples, key=lambda sample: sample[::16, ::16].mean())
     exposed = [exposed_as(sample, brightest) for sample in samples]
     # Somebody who walks at the camera hides the same pixels for most of a clip: only their other samples count.
-    steps = [_moving(before, after) for before, after in pairwise(exposed)] or [np.zeros(brightest.shape[:2], np.uint8)]
+    steps = list(threaded(_moving, pairwise(exposed))) or [np.zeros(brightest.shape[:2], np.uint8)]
     busy = [np.bitwise_or.reduce(steps[max(min(at - 1, len(steps) - 2), 0) :][:2]) for at in range(len(exposed))]
     unseen = np.bitwise_and.reduce(busy)
     scene = _median(_cancelling(exposed, [mask & ~unseen for mask in busy]))
@@ -155,7 +156,7 @@ def _erase_ghosts(scene: np.ndarray, frame: np.ndarray) -> None:
 
 def _camera_moves(samples: Sequence[np.ndarray]) -> bool:
     """Tell whether corners all over the view shift together. Those on a walker lie close to one another."""
-    greys = [cv2.equalizeHist(cv2.pyrDown(sample[..., 1])) for sample in list(samples)[::3]]
+    greys = [cv2.equalizeHist(cv2.pyrDown(exposed_as(sample, samples[0])[..., 1])) for sample in list(samples)[::3]]
     side, moved = max(greys[0].shape), 0
     for before, after in pairwise(greys):
         corners = cv2.goodFeaturesToTrack(before, 120, 0.02, side / 25)

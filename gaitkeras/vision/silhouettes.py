@@ -1,5 +1,7 @@
 """Masks to the field's aligned 64×64 silhouettes, and those to the ViT's frames."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -15,9 +17,14 @@ SPECK_SHARE = 0.1
 PART_REACH = 2
 
 
+def _brightest(image: np.ndarray) -> np.ndarray:
+    """Each pixel's brightest channel; `max` over so short an axis is many times slower."""
+    return image if image.ndim == 2 else reduce(np.maximum, np.moveaxis(image, 2, 0))
+
+
 def looks_like_mask(image: np.ndarray) -> bool:
     """Tell a mask, which is black with one bright value, from a photograph."""
-    values = (image if image.ndim == 2 else image.max(axis=2))[::2, ::2]
+    values = _brightest(image[::2, ::2])
     peak = float(values.max())
     black, bright = np.mean(values <= 0.05 * peak), np.mean(values >= 0.85 * peak)
     # A failed subtraction can fill an aligned frame with white.
@@ -26,7 +33,7 @@ def looks_like_mask(image: np.ndarray) -> bool:
 
 def as_mask(image: np.ndarray) -> np.ndarray:
     """Return a mask as grey uint8 in which the body is bright, whatever value it was saved with."""
-    grey = image if image.ndim == 2 else image.max(axis=2)
+    grey = _brightest(image)
     peak = float(grey.max())
     if grey.dtype == np.uint8 and (peak == 0 or peak > 160):
         return grey

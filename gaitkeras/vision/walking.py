@@ -15,6 +15,8 @@ HEAD, CHEST, LEGS = slice(1, 6), slice(12, 22), slice(40, 64)
 MAX_HEAD, MAX_CHEST, AREAS = 17, 28, (250, 1400)
 # Within this many seconds either way, a walker moves this share of their height, or their legs change this much.
 MOMENT, MIN_TRAVEL, MIN_LEG_CHANGE = 0.25, 0.05, 0.3
+# A trail that was shared counts only where it shows one person for this long before and after.
+APART_SECONDS = 0.7
 
 CROWDED = "the people in it overlap: film one at a time"
 CUT_OFF = "nobody is seen whole for long enough: film head to feet, clear of the frame's edges"
@@ -36,12 +38,12 @@ def walking(trail: Trail, rate: float, size: tuple[int, int]) -> Walking | str:
     frames, boxes = np.array(trail.frames), np.array(trail.boxes)
     if _ticks(len(frames), rate) < MIN_WALK_FRAMES:
         return TOO_SHORT
-    if trail.crowded:
-        return CROWDED
     silhouettes = np.stack(trail.silhouettes)
     widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
     inside = (boxes[:, :2] > 0).all(1) & (boxes[:, 2:] < size).all(1) & (widths < heights)
     alone, shapes = _one_person(silhouettes), np.stack([heights, trail.areas, inside], 1).astype(float)
+    if trail.crowded:
+        alone = _longest_run(alone, round(APART_SECONDS * rate))
     whole = whole_frames(shapes, alone)
     kept = whole & _moving(silhouettes, boxes, round(MOMENT * rate))
     for enough, cause in ((inside, CUT_OFF), (inside & alone, CROWDED), (whole, CUT_OFF), (kept, STILL)):
@@ -66,6 +68,14 @@ def _one_person(silhouettes: np.ndarray) -> np.ndarray:
 
     areas = solid.sum((1, 2))
     return np.asarray((reach(HEAD) <= MAX_HEAD) & (reach(CHEST) <= MAX_CHEST) & (AREAS[0] < areas) & (areas < AREAS[1]))
+
+
+def _longest_run(flags: np.ndarray, margin: int) -> np.ndarray:
+    """Keep the longest unbroken stretch, less a margin at each end."""
+    breaks = np.flatnonzero(~np.pad(flags, 1))
+    at = np.diff(breaks).argmax()
+    places = np.arange(len(flags))
+    return np.asarray((places >= breaks[at] + margin) & (places < breaks[at + 1] - 1 - margin))
 
 
 def _around(values: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:

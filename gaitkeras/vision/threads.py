@@ -1,0 +1,22 @@
+"""Per-frame work on every core. OpenCV lets go of the interpreter, so threads suffice."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import cv2
+
+Result = TypeVar("Result")
+
+
+def threaded(work: Callable[..., Result], arguments: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+    """Like `itertools.starmap`. The pool's own `map` would read all of a long video ahead."""
+    threads = max(cv2.getNumThreads(), 1)
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for given in arguments:
+            pending.append(pool.submit(work, *given))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
