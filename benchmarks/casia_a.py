@@ -30,7 +30,7 @@ def read(folder: Path, seed: int) -> tuple[np.ndarray, np.ndarray | None, float]
     """Return a walk's silhouettes from its masks, those from video drawn of it, and the masks' mean IoU."""
     cv2.setNumThreads(1)
     masks = [cv2.imread(str(file), cv2.IMREAD_GRAYSCALE) for file in sorted(folder.glob("*.png"))]
-    (true,) = without_faults(input_tracks([folder]))
+    true = max(without_faults(input_tracks([folder])), key=lambda track: len(track.frames))
     with tempfile.TemporaryDirectory() as scratch:
         video = write_video(Path(scratch) / "walk.mp4", film(masks, seed))
         tracks = [track.silhouettes for track in input_tracks([video]) if isinstance(track, Track)]

@@ -122,6 +122,12 @@ def test_frames_of_different_sizes_are_named_as_the_fault(tmp_path):
     )
 
 
+def test_a_folder_of_masks_that_lack_their_waist_is_one_walk(tmp_path):
+    broken = WALK * (abs(np.arange(240) - 115) > 22)[:, None]
+    (track,) = tracks_of(write_frames(tmp_path / "walk", broken))
+    assert len(track.frames) == 40
+
+
 def panned(frames):
     return (frame[:, index : index + 270].copy() for index, frame in enumerate(frames))
 

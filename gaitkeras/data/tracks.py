@@ -101,6 +101,11 @@ def _shows_several(footage: Footage) -> bool:
     """Tell whether a segmenter's masks often show two people of a size, side by side."""
     pairs = []
     for bodies in map(_masked_bodies, islice(footage(), 0, None, 5)):
-        heights = sorted(body.box[3] - body.box[1] for body in bodies)
-        pairs.append(len(heights) > 1 and heights[-2] > PERSON_SHARE * heights[-1])
+        boxes = sorted((body.box for body in bodies), key=lambda box: box[1] - box[3])[:2]
+        if len(boxes) < 2:
+            pairs.append(False)
+            continue
+        # The pieces of one broken mask lie above one another, and so share few rows.
+        shared_rows = min(box[3] for box in boxes) - max(box[1] for box in boxes)
+        pairs.append(shared_rows > PERSON_SHARE * (boxes[0][3] - boxes[0][1]))
     return bool(np.mean(pairs) > 0.25)

@@ -12,7 +12,7 @@ from gaitkeras.vision.tracking import Trail
 MIN_WALK_FRAMES = 20
 # In an aligned silhouette: one person's head and chest are at most this wide, and their area is in this range.
 HEAD, CHEST, LEGS = slice(1, 6), slice(12, 22), slice(40, 64)
-MAX_HEAD, MAX_CHEST, AREAS = 17, 28, (250, 1400)
+MAX_HEAD, MAX_CHEST, AREAS = 17, 28, (360, 1400)
 # Within this many seconds either way, a walker moves this share of their height, or their legs change this much.
 MOMENT, MIN_TRAVEL, MIN_LEG_CHANGE = 0.25, 0.05, 0.3
 # A trail that was shared counts only where it shows one person for this long before and after.
