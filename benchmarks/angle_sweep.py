@@ -61,18 +61,21 @@ def compare(data: Path, sample_size: int) -> None:
     from gaitkeras.data.decoding import decode_frames
     from gaitkeras.data.metadata import Metadata
     from gaitkeras.data.records import EncodedWalks
+    from gaitkeras.evaluation.metrics import cosines
     from gaitkeras.evaluation.splits import TRAIN_SHARE
     from gaitkeras.kernels.calibration import calibration_frames
     from gaitkeras.kernels.extractor import Extractor, fastest_precision
     from gaitkeras.models.pretrained import Pretrained
+    from gaitkeras.models.vit import PIXEL_OFFSET, PIXEL_SCALE
     from gaitkeras.training.feature_cache import FeatureCache
-    from gaitkeras.training.precision import cosines
 
     metadata, settings = Metadata.load(data), Settings()
     walks = [walk for walk in metadata.walks if walk.view in VIEWS]
     chosen = np.random.default_rng(0).permutation(len(walks))[:sample_size]
     sample = list(dict(EncodedWalks(data, frozenset(walks[index] for index in chosen))).values())
-    scaled = np.concatenate([decode_frames(frames) for frames in sample]).astype(np.float32) / 127.5 - 1
+    scaled = (
+        np.concatenate([decode_frames(frames) for frames in sample]).astype(np.float32) * PIXEL_SCALE + PIXEL_OFFSET
+    )
     pretrained = Pretrained.load(settings.model)
     cache = FeatureCache(Extractor(pretrained, fastest_precision(), calibration_frames(data, metadata)))
     cache.fill(EncodedWalks(data, frozenset(walks)))

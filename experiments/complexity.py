@@ -62,7 +62,7 @@ def run(weights: Mapping[str, str | None], out: Path | None = None) -> "Results"
 
 
 def _measured(model: str, weights: str | None, path: Path, reuse: bool) -> dict[str, Any]:
-    if reuse and path.exists() and (stored := read_versioned(path, RUN_FORMAT, "delete it"))["source"] == weights:
+    if reuse and path.exists() and (stored := read_versioned(path, RUN_FORMAT, "delete it", dict))["source"] == weights:
         return stored
     with ProcessPoolExecutor(1) as process:
         row = {**process.submit(_measure, model, weights).result(), "source": weights}

@@ -31,7 +31,7 @@ def run(
     """Run or resume the protocol. The arguments are the command's options."""
     from gaitkeras.encoder.open_set import OpenSetRun
 
-    planned = OpenSetRun.plan(data, split, validate)
+    planned = OpenSetRun.plan(data, split, validate, model)
     return planned.score(model, out) if model else planned.train_and_score(out, steps, lr, batch_size, seed)
 
 

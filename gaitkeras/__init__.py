@@ -3,11 +3,15 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "GaitError": "errors",
     "convert": "data.conversion",
+    "inspect": "inspection",
+    "extract_features": "training.extraction",
+    "export_model": "export",
+    "doctor": "diagnosis",
     "Protocol": "training.protocol",
     "Settings": "training.settings",
     "Split": "evaluation.splits",

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gaitkeras import __version__, subcommands
-from gaitkeras.command import Parser, command, count, rate
+from gaitkeras.command import Parser, add_beam_option, command, count, rate
+from gaitkeras.models.catalogue import EXPORT_FORMATS
 from gaitkeras.training.options import add_encoder_options
 
 INPUT = "a video, a folder of one walk's frames or masks, a .pkl, or a tree of those"
@@ -25,11 +26,14 @@ def main(argv: Sequence[str] | None = None) -> None:
         ("train", subcommands.train, _train, "train an encoder on your own people"),
         ("convert", subcommands.convert, _convert, "convert a folder or archive of walks to TFRecords"),
         ("predict", subcommands.predict, _predict, "run a trained classifier on videos or frames"),
+        ("inspect", subcommands.inspect, _inspect, "show a data set's counts, gaps and a contact sheet"),
+        ("export", subcommands.export, _export, "write a model as a SavedModel, ONNX or LiteRT"),
+        ("doctor", subcommands.doctor, lambda _: None, "say what hardware, precision and weights a run would use"),
     ):
         subparser = commands.add_parser(name, help=about, description=about)
         add_arguments(subparser)
         subparser.set_defaults(work=work)
-    arguments = parser.parse_args(argv)
+    arguments = parser.parse_with_beam(argv)
     with command(any_backend=arguments.work is subcommands.train):
         arguments.work(arguments)
 
@@ -92,7 +96,7 @@ def _embed(parser: argparse.ArgumentParser) -> None:
 
 
 def _train(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA", help="a converted data set, or a source of walks")
+    parser.add_argument("data", type=Path, metavar="DATA", help="a converted data set, or what `convert` takes")
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the folder to make, or to resume")
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--start", default="packaged", metavar="MODEL", help="the first weights (default: packaged)")
@@ -101,7 +105,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
 
 
 def _convert(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, metavar="SOURCE", help="silhouettes, .pkl files or videos, packed or not")
+    parser.add_argument("source", type=Path, metavar="SOURCE", help="a folder or archive of walks, or a manifest CSV")
     parser.add_argument("data", type=Path, metavar="DATA", help="the folder to make")
     parser.add_argument(
         "--sampling",
@@ -110,6 +114,19 @@ def _convert(parser: argparse.ArgumentParser) -> None:
         help="space the frames over those that show a whole walker (the default), or over all",
     )
     parser.add_argument("--frames", type=count, default=6, metavar="N", help="frames to sample from a walk (6)")
+    add_beam_option(parser)
+
+
+def _inspect(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA", help="a converted data set")
+    parser.add_argument("--sheet", type=Path, metavar="FILE.png", help="default: DATA-sheet.png, in this folder")
+
+
+def _export(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a fit's folder, an encoder's folder, or the word packaged")
+    parser.add_argument("--format", choices=EXPORT_FORMATS, default="savedmodel", help="default: savedmodel")
+    parser.add_argument("--out", type=Path, metavar="PATH", help="default: MODEL-export, in this folder")
+    parser.add_argument("--weights", help="where a ViT's pretrained weights are, if they have moved")
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:

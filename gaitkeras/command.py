@@ -7,7 +7,7 @@ import math
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -24,6 +24,19 @@ QUIET_LIBRARIES = {
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message} (see --help)\n")
+
+    def parse_with_beam(self, argv: Sequence[str] | None) -> argparse.Namespace:
+        """A command that has a `runner` passes it to Beam, with all the options that it does not know, as `beam`."""
+        given, others = self.parse_known_args(argv)
+        runner = vars(given).pop("runner", None)
+        if others and not runner:
+            self.error(f"unrecognized arguments: {' '.join(others)}")
+        given.beam = [f"--runner={runner}", *others] if runner else None
+        return given
+
+
+def add_beam_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--runner", help="work on this Apache Beam runner, which gets every option not listed here")
 
 
 def count(text: str) -> int:
@@ -63,6 +76,8 @@ def command(any_backend: bool = False) -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         sys.exit(f"error: {error}: check the path, its permissions and the free space, then run the command again")
+    except MemoryError:
+        sys.exit("error: out of memory: unpack any archive, give less at once, or allow the command more")
     except KeyboardInterrupt:
         print("Stopped. What had finished is kept: run the same command to go on.", file=sys.stderr)
         sys.exit(130)

@@ -1,6 +1,7 @@
 """The exceptions that users see."""
 
 from collections.abc import Iterable
+from importlib.util import find_spec
 
 
 class GaitError(Exception):
@@ -14,6 +15,11 @@ class GaitError(Exception):
 
 class WeightsUnavailable(GaitError):
     """A backbone's pretrained weights could not be had."""
+
+
+def needs_extra(feature: str, module: str, extra: str) -> None:
+    if not find_spec(module):
+        raise GaitError(f"{feature} needs a package that is absent: install gaitkeras with its [{extra}] extra")
 
 
 def first_line(error: BaseException) -> str:

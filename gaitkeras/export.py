@@ -1,61 +1,90 @@
-"""Models as SavedModels that need nothing but TensorFlow."""
+"""A trained model to a file for another runtime, kept only if it answers as Keras does."""
 
-from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import keras
-import tensorflow as tf
+import numpy as np
 
-from gaitkeras.data.decoding import decode_frames, fit_frames
-from gaitkeras.errors import GaitError, first_line
-from gaitkeras.files import staged
-from gaitkeras.models.card import ModelCard
-from gaitkeras.models.vit import FRAME_SHAPE
-from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
+from gaitkeras.console import say
+from gaitkeras.data.metadata import SYNTHETIC_NOTICE
+from gaitkeras.data.synthetic import Walker
+from gaitkeras.encoder.stored import CARD_FILE, StoredEncoder
+from gaitkeras.errors import GaitError, needs_extra
+from gaitkeras.evaluation.metrics import cosines
+from gaitkeras.files import is_vacant, staged
+from gaitkeras.models.catalogue import EXPORT_FORMATS
+from gaitkeras.training.run_folder import FIT_FILE
+from gaitkeras.vision.silhouettes import align, enlarge, mirrored
 
-WALKS = tf.TensorSpec((None, None, SILHOUETTE_SIZE, SILHOUETTE_SIZE), tf.uint8, "silhouettes")
+if TYPE_CHECKING:
+    from gaitkeras.formats.served import Served
 
-
-def export_classifier(model: keras.Model, card: ModelCard, folder: Path) -> None:
-    """Write a frames-to-logits model, with its preprocessing and class names inside."""
-    shared = _function(_classifier(model, card), tf.TensorSpec((None, *FRAME_SHAPE), tf.uint8))
-    signatures = {
-        "serving_default": _function(
-            lambda frames: shared(fit_frames(frames)), tf.TensorSpec((None, None, None, 3), tf.uint8, "frames")
-        ),
-        "encoded": _function(lambda images: shared(decode_frames(images)), tf.TensorSpec([None], tf.string, "images")),
-    }
-    _save(model, signatures, card, folder)
+MIN_COSINE = 0.999
 
 
-def export_walk_classifier(model: keras.Model, card: ModelCard, folder: Path) -> None:
-    """Write a silhouettes-to-logits model, for walks of any length."""
-    _save(model, {"serving_default": _function(_classifier(model, card), WALKS)}, card, folder)
+def export_model(
+    model: Path | str, format: str = "savedmodel", out: Path | str | None = None, weights: str | None = None
+) -> Path:
+    """Export a fit's folder, an encoder's folder or "packaged", and return the new path. Nothing is overwritten.
+
+    `weights` says where a ViT's pretrained weights are, if they have moved.
+    """
+    if format not in EXPORT_FORMATS:
+        raise GaitError(f"there is no format called {format}: use one of {', '.join(EXPORT_FORMATS)}")
+    is_fit = model != "packaged" and (Path(model) / FIT_FILE).is_file()
+    if not (is_fit or model == "packaged" or (Path(model) / CARD_FILE).is_file()):
+        raise GaitError(f"{model} is not a model: give a folder that holds {FIT_FILE} or {CARD_FILE}, or packaged")
+    if format == "litert":
+        needs_extra("LiteRT", "ai_edge_litert", "litert")
+    if format == "onnx" and is_fit:
+        needs_extra("a classifier's ONNX file", "tf2onnx", "onnx")
+    module, suffix = EXPORT_FORMATS[format]
+    path = Path(out or f"{Path(model).resolve().name}-export{suffix}")
+    path = _next_version(path) if format == "savedmodel" else path
+    if path.exists():
+        raise GaitError(f"{path} already exists: choose another --out, or delete it")
+    served, writer = _load(model, is_fit, weights), import_module(f"gaitkeras.formats.{module}")
+    with staged(path) as scratch:
+        writer.write(served, scratch)
+        run = writer.reopen(served, scratch)
+        worst = np.min([cosines(run(inputs), np.asarray(served.model(inputs))).min() for inputs in _samples(served)])
+        if not worst >= MIN_COSINE:
+            raise GaitError(f"the {format} export has a cosine of only {worst:.4f} to Keras: use another format")
+    say(f"Its worst cosine to Keras, on drawn walkers, is {worst:.6f}.")
+    return path
 
 
-def _function(work: Any, *signature: tf.TensorSpec) -> Any:
-    return tf.function(work, input_signature=signature, autograph=False)
+def _next_version(folder: Path) -> Path:
+    """TensorFlow Serving loads the highest number in a model's folder."""
+    versions = [int(child.name) for child in folder.glob("*/") if child.name.isdecimal()]
+    if not versions and not is_vacant(folder):
+        raise GaitError(f"{folder} holds something other than a model's versions: choose another --out")
+    return folder / str(max(versions, default=0) + 1)
 
 
-def _classifier(model: keras.Model, card: ModelCard) -> Callable[[Any], dict[str, Any]]:
-    def classify(inputs: Any) -> dict[str, Any]:
-        logits = model(inputs)
-        label = tf.gather(card.classes, tf.argmax(logits, axis=-1))
-        return {"logits": logits, "probabilities": tf.nn.softmax(logits), "label": label}
+def _load(model: Path | str, is_fit: bool, weights: str | None) -> "Served":
+    from gaitkeras.formats.served import Served
 
-    return classify
+    if is_fit:
+        from gaitkeras.training.fit_folder import card_of, load_classifier
+
+        card = card_of(Path(model))
+        served, synthetic = Served(load_classifier(model, weights)[0], card), card.synthetic
+    else:
+        from gaitkeras.encoder.network import load_encoder
+
+        stored = StoredEncoder.load(model)
+        served, synthetic = Served(load_encoder(model), stored), stored.training["synthetic"]
+    if synthetic:
+        say(f"This model was trained on {SYNTHETIC_NOTICE}")
+    return served
 
 
-def _save(model: keras.Model, signatures: dict[str, Any], card: ModelCard, folder: Path) -> None:
-    # Keras's own `export` stores every weight twice; a bare module that holds the variables stores each once.
-    module = tf.Module()
-    module.weights = [weight.value for weight in model.weights]
-    describe = _function(lambda: {"classes": tf.constant(card.classes), "input_kind": tf.constant(card.input_kind)})
-    with staged(folder) as scratch:
-        try:
-            options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-            tf.saved_model.save(module, str(scratch), {**signatures, "describe": describe}, options)
-        except tf.errors.OpError as error:
-            raise GaitError(f"cannot write {folder} ({first_line(error)}): free some space and run again") from error
-        card.save(scratch)
+def _samples(served: "Served") -> list[np.ndarray]:
+    """Inputs of two sizes, so that a size fixed by mistake shows. The two walks head opposite ways."""
+    walk = np.stack([align(mask) for mask in Walker.from_seed(0).walk("nm", 90, 1, 31)])
+    if served.spec.name == "silhouettes":
+        return [walk[None, :4], np.stack([walk, mirrored(walk)])]
+    frames = np.stack([enlarge(silhouette) for silhouette in walk[::11]])
+    return [frames[:1], frames[1:]]

@@ -7,16 +7,17 @@ import os
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import platformdirs
 
 from gaitkeras.errors import GaitError
 
 CHECKSUM_BYTES = 4
+Built = TypeVar("Built")
 
 
 def cache_folder() -> Path:
@@ -79,16 +80,15 @@ def write_versioned(path: Path, version: int, fields: dict[str, Any]) -> None:
     write_text(path, json.dumps({"format_version": version, **fields}, indent=1) + "\n")
 
 
-def read_versioned(path: Path, newest: int, mend: str) -> dict[str, Any]:
-    """Return a JSON file's fields, if this release knows its format."""
+def read_versioned(path: Path, newest: int, mend: str, build: Callable[[dict[str, Any]], Built]) -> Built:
+    """Return what `build` makes of a JSON file's fields, if this release knows its format."""
     try:
-        fields: dict[str, Any] = json.loads(path.read_bytes())
-        is_newer = fields.pop("format_version") > newest
+        fields = json.loads(path.read_bytes())
+        if fields.pop("format_version") > newest:
+            raise GaitError(f"{path} was written by a newer gaitkeras: upgrade to open it")
+        return build(fields)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise GaitError(f"{path} is damaged, or not ours: {mend}") from error
-    if is_newer:
-        raise GaitError(f"{path} was written by a newer gaitkeras: upgrade to open it")
-    return fields
 
 
 def write_checked(path: Path, content: bytes) -> None:

@@ -60,7 +60,22 @@ def train(given: Namespace) -> None:
 
 
 def convert(given: Namespace) -> None:
-    print(f"Wrote {given.data}: {gaitkeras.convert(given.source, given.data, given.sampling, given.frames).summary()}")
+    metadata = gaitkeras.convert(given.source, given.data, given.sampling, given.frames, given.beam)
+    print(f"Wrote {given.data}: {metadata.summary()}")
+
+
+def inspect(given: Namespace) -> None:
+    from gaitkeras.inspection import unused_sheet
+
+    print(gaitkeras.inspect(given.data, given.sheet or unused_sheet(given.data)))
+
+
+def export(given: Namespace) -> None:
+    print(f"Wrote {gaitkeras.export_model(given.model, given.format, given.out, given.weights)}")
+
+
+def doctor(given: Namespace) -> None:
+    print("\n".join(f"{name:<12} {found}" for name, found in gaitkeras.doctor().items()))
 
 
 def predict(given: Namespace) -> None:

@@ -9,6 +9,7 @@ import zipfile
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from support import ROOT, crossing, files_of, film, masks, records, refusal, tar_gz, write_frames
 
 from benchmarks.filming import write_video
@@ -74,7 +75,8 @@ def test_pickles_of_aligned_frames_give_the_same_records(clean, tmp_path, protoc
 def test_a_tree_as_people_have_it_gives_the_clean_result(source, clean, tmp_path):
     messy = tmp_path / "步态 é [1]"
     write_frames(messy / "Gait/001/001/NM-01/090", masks(1), "frame {}.PNG", first=5)
-    for clutter in ("Gait/.DS_Store", "Gait/001/001/NM-01/090/._frame 5.PNG", "__MACOSX/003/nm-01/090/1.png"):
+    beside_frames = [f"Gait/001/001/NM-01/090/{name}" for name in ("Thumbs.db", "._frame 5.PNG")]
+    for clutter in ("Gait/.DS_Store", *beside_frames, "__MACOSX/003/nm-01/090/1.png"):
         (messy / clutter).parent.mkdir(parents=True, exist_ok=True)
         (messy / clutter).write_bytes(b"clutter")
     (messy / "002.tar.gz").write_bytes(tar_gz(files_of(source / "002")))
@@ -105,6 +107,32 @@ def test_every_spelling_of_a_mask_gives_the_clean_result(source, clean, tmp_path
     assert convert(source, tmp_path / "data").content == clean
 
 
+@pytest.mark.parametrize("mode", ["1", "P"])
+def test_one_bit_and_palette_masks_give_the_clean_result(source, clean, tmp_path, mode):
+    for file, mask in zip(sorted((source / WALK).iterdir()), masks(1), strict=True):
+        image = Image.fromarray(mask > 0 if mode == "1" else np.uint8(mask > 0) * 15)
+        if mode == "P":
+            image.putpalette([0, 0, 0] * 15 + [192, 128, 128])
+        image.save(file)
+    assert convert(source, tmp_path / "data").content == clean
+
+
+def test_jpeg_masks_give_the_clean_result_within_their_noise(tmp_path):
+    write_frames(tmp_path / "source" / WALK, masks(1), "{}.JPG", first=0)
+    convert(tmp_path / "source", tmp_path / "data")
+    found = records(tmp_path / "data")[0]["silhouettes"]
+    assert np.abs(found - np.array([align(mask) for mask in masks(1)], float)).mean() < 0.1
+
+
+def test_black_frames_are_left_out_of_a_read_only_source(source, clean, tmp_path):
+    write_frames(source / WALK, 0 * masks()[:3], first=13)
+    for path in source.rglob("*"):
+        path.chmod(0o555)
+    before = {path: path.stat().st_mtime_ns for path in source.rglob("*")}
+    assert convert(source, tmp_path / "data").content == clean
+    assert {path: path.stat().st_mtime_ns for path in source.rglob("*")} == before
+
+
 def test_aligned_frames_that_are_nearly_all_white_are_still_masks(tmp_path):
     flooded = np.full((3, 64, 64), 255, np.uint8)
     flooded[:, :, :4] = 0
@@ -125,7 +153,7 @@ def test_sampling_passes_over_black_and_cut_off_masks_unless_uniform(tmp_path):
 def test_video_is_sampled_where_the_walker_is_whole(tmp_path, background):
     seen, whole = crossing()
     scenes = film(seen, seed=3)
-    write_video(tmp_path / "video/001-nm-01-090.avi", scenes)
+    write_video(tmp_path / "video/001-nm-01-090.avi", scenes).rename(tmp_path / "video/001-NM-01-090.AVI")
     if background:
         write_video(tmp_path / "video/001-bkgrd-090.avi", film(0 * seen[:10], seed=3))
     metadata = convert(tmp_path / "video", tmp_path / "data")

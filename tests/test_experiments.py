@@ -84,7 +84,7 @@ def test_seeds_give_a_spread_and_one_export(tiny, tmp_path, capsys):
     [
         (["--finetune", "2"], True, [False, False, True, True], "tokens"),
         (["--finetune", "1"], False, [False, False, False, True], "frames"),
-        (["--finetune", "all"], True, [True, True, True, True], "frames"),
+        (["--finetune", "all", "--resolution", "96"], True, [True, True, True, True], "frames"),
         (["--finetune", "1", "--precision", "mixed_float16"], True, [False, False, False, True], "tokens"),
     ],
 )

@@ -9,6 +9,7 @@ from gaitkeras import Settings, convert
 from gaitkeras.data.decoding import decode_frames
 from gaitkeras.data.metadata import Metadata
 from gaitkeras.data.records import EncodedWalks
+from gaitkeras.evaluation.metrics import cosines
 from gaitkeras.kernels.calibration import drawn_frames
 from gaitkeras.kernels.cost import count_flops
 from gaitkeras.kernels.extractor import Extractor
@@ -46,7 +47,7 @@ def test_each_kernel_gives_keras_hubs_class_token(pretrained, two_walks, kernel,
     stages = stages_of(pretrained.backbone)
     features = np.asarray(through(stages[len(stages) - trained_blocks :], values))
     expected = pretrained.backbone(frames / 127.5 - 1).numpy()[:, 0]
-    assert precision.cosines(features, expected).min() > 1 - error
+    assert cosines(features, expected).min() > 1 - error
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -105,7 +106,7 @@ def test_a_damaged_cache_is_rebuilt(pretrained, two_walks, empty_cache, capsys):
     assert file.read_bytes() == before
 
 
-def test_a_kernel_that_strays_on_the_data_is_not_chosen(pretrained, two_walks, monkeypatch):
-    assert precision.choose_precision(Settings(), pretrained, DRAWN, two_walks) != "float32"
+def test_a_kernel_that_strays_on_the_data_is_not_chosen(pretrained, data, monkeypatch):
+    assert precision.choose_kernel(Settings(), pretrained, data, Metadata.load(data), 0)[0] != "float32"
     monkeypatch.setattr(precision, "MIN_COSINE", 1.0)
-    assert precision.choose_precision(Settings(), pretrained, DRAWN, two_walks) == "float32"
+    assert precision.choose_kernel(Settings(), pretrained, data, Metadata.load(data), 0)[0] == "float32"

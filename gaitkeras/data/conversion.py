@@ -1,62 +1,72 @@
-"""A source of walks to a data set of TFRecords, on every core."""
+"""A source of walks to a data set of TFRecords, on every core or on Beam."""
 
+import pickle
+import tempfile
 import zlib
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 import cv2
 import joblib
 
+from gaitkeras import cluster
 from gaitkeras.console import progress
 from gaitkeras.data.clips import read_clip
 from gaitkeras.data.metadata import Metadata, Record
-from gaitkeras.data.naming import NAMING, Naming
-from gaitkeras.data.sources import Clip, Skipped, Source, clips_within
+from gaitkeras.data.naming import NAMING, Roster, open_data_set, unnameable
+from gaitkeras.data.sources import Clip, Skipped, clips_within
 from gaitkeras.errors import GaitError
-from gaitkeras.files import digest, is_vacant, remove_partial, staged
+from gaitkeras.files import digest, is_vacant, read_checked, remove_partial, staged, write_checked
 from gaitkeras.vision.sampling import SAMPLING_METHODS, Sampling
 from gaitkeras.walks import InputKind, Walk
 
-# A worker's stand-in for a walk that only its place in the whole source can name.
-UNNAMED = Walk("", "", 0, 0)
+# A bare Walk is one whose folder is empty.
+Outcome = Record | Skipped | Walk
 
 
-def convert(source: Path | str, data: Path | str, sampling: str = "gait", frames: int = 6) -> Metadata:
-    """Convert a folder or archive of walks into the new folder `data`, and describe the result."""
+def convert(
+    source: Path | str, data: Path | str, sampling: str = "gait", frames: int = 6, beam: Sequence[str] | None = None
+) -> Metadata:
+    """Convert a folder, archive or manifest of walks into the new folder `data`, and describe the result.
+
+    `beam` are the options of a Beam pipeline to do the work on.
+    """
     source, data, chosen = Path(source), Path(data).resolve(), Sampling(sampling, frames)
     if sampling not in SAMPLING_METHODS or frames < 1:
         raise GaitError(f"cannot sample {frames} frames by {sampling}: use gait or uniform, and at least one frame")
     if not is_vacant(data):
         raise GaitError(f"{data} already exists and is not empty: choose another folder, or delete it")
-    with Source.at(source) as clips:
-        if not len(clips):
-            raise GaitError(f"{source} holds no images, videos, pickles or archives: check the path")
-        naming = Naming(clips)
-        pool = joblib.Parallel(-1, return_as="generator")
-        results = pool(joblib.delayed(encode_clip)(clip, chosen, naming.by_folder) for clip in clips)
+    with open_data_set(source) as (clips, roster):
+        for place in (data.parent, data):
+            remove_partial(place, data.name)
+        if beam is None:
+            pool = joblib.Parallel(-1, return_as="generator")
+            results = pool(joblib.delayed(encode_part)(part, chosen, roster.can_label) for part in clips)
+        else:
+            results = _on_beam(source.absolute(), len(clips), chosen, data, beam)
         # Imported here so that the workers, which import this module, never load TensorFlow.
         from gaitkeras.data.records import RecordWriter
 
-        for place in (data.parent, data):
-            remove_partial(place, data.name)
-        tally = _Tally(naming)
+        tally = _Tally(roster)
         with staged(data) as folder, RecordWriter(folder, frames) as writer:
             for outcomes in progress(results, "Converting", len(clips), "part"):
                 for outcome in outcomes:
-                    if record := tally.admit(outcome):
-                        writer.write(record)
+                    if admitted := tally.admit(outcome):
+                        writer.write(*admitted)
             tally.skipped += clips.skipped
             if tally.kind is None:
-                cause = f"{tally.skipped[0].path}: {tally.skipped[0].reason}" if tally.skipped else NAMING
-                raise GaitError(f"no walks found in {source} ({cause})")
+                raise GaitError(f"no walks found in {source} ({tally.skipped[0] if tally.skipped else NAMING})")
             metadata = Metadata(
                 input_kind=tally.kind,
                 sampling=chosen,
                 synthetic=clips.synthetic,
-                content=digest(sorted([str(walk), content] for walk, (content, _) in tally.walks.items())),
+                content=digest(sorted([str(walk), content] for walk, (content, _) in roster.walks.items())),
                 silhouettes=tally.silhouettes,
-                walks=sorted(tally.walks),
+                walks=sorted(roster.walks),
                 missing=tally.missing(),
                 skipped=[(fault.path, fault.reason) for fault in tally.skipped],
             )
@@ -64,76 +74,82 @@ def convert(source: Path | str, data: Path | str, sampling: str = "gait", frames
     return metadata
 
 
-def encode_clip(clip: Clip, sampling: Sampling, by_folder: bool) -> list[Record | Skipped | Walk]:
-    """Encode a clip, or an archive's clips. A bare Walk is one whose folder is empty."""
+def encode_part(part: list[Clip | Skipped], sampling: Sampling, can_label: bool) -> list[Outcome]:
+    """Encode a clip, or an archive's clips."""
     cv2.setNumThreads(1)
-    outcomes: list[Record | Skipped | Walk] = []
-    for inner in clips_within(clip):
-        if isinstance(inner, Skipped):
-            outcomes.append(inner)
-        elif inner.walk is None and not (by_folder and (inner.form != "images" or len(inner.files) > 1)):
-            outcomes.append(Skipped(inner.path, f"its name gives no walk: {NAMING}"))
-        elif inner.walk and inner.form == "empty":
-            outcomes.append(inner.walk)
+    outcomes: list[Outcome] = []
+    for clip in clips_within(part):
+        if isinstance(clip, Skipped):
+            outcomes.append(clip)
+        elif fault := unnameable(clip, can_label):
+            outcomes.append(fault)
+        elif clip.walk and clip.form == "empty":
+            outcomes.append(clip.walk)
         else:
-            walk, skipped = read_clip(inner, sampling)
+            walk, skipped = read_clip(clip, sampling)
             outcomes += skipped
             if walk:
                 packed, count = zlib.compress(walk.silhouettes.tobytes(), 1), len(walk.silhouettes)
                 indices = walk.frame_indices.tolist()
-                outcomes.append(
-                    Record(inner.walk or UNNAMED, inner.path, walk.kind, walk.frames, indices, packed, count)
-                )
+                outcomes.append(Record(clip.walk, clip.path, walk.kind, walk.frames, indices, packed, count))
     return outcomes
+
+
+def _on_beam(source: Path, parts: int, sampling: Sampling, data: Path, beam: Sequence[str]) -> Iterator[list[Outcome]]:
+    """Workers leave a file for each part. Read in order, those give the very records of a local run."""
+    options = cluster.pipeline_options(beam)
+    data.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(f"-{data.name}", ".partial-", data.parent) as scratch:
+        cluster.run_parts(partial(_start_worker, source, sampling, Path(scratch)), parts, options)
+        for number in range(parts):
+            content = read_checked(Path(scratch) / str(number))
+            if content is None:
+                raise GaitError(f"Beam's workers left nothing in {data.parent}: put it on a disk that they share")
+            yield pickle.loads(content)
+
+
+def _start_worker(source: Path, sampling: Sampling, scratch: Path) -> Callable[[int], None]:
+    held = ExitStack()
+    clips, roster = held.enter_context(open_data_set(source))
+
+    def encode(number: int, held: ExitStack = held) -> None:
+        """`held` keeps the source open for as long as this function lives."""
+        write_checked(scratch / str(number), pickle.dumps(encode_part(clips.part(number), sampling, roster.can_label)))
+
+    return encode
 
 
 @dataclass
 class _Tally:
-    naming: Naming
+    roster: Roster
     kind: InputKind | None = None
     silhouettes: int = 0
-    walks: dict[Walk, tuple[str, str]] = field(default_factory=dict)
-    unnamed: set[str] = field(default_factory=set)
     empty: set[Walk] = field(default_factory=set)
     skipped: list[Skipped] = field(default_factory=list)
 
-    def admit(self, outcome: Record | Skipped | Walk) -> Record | None:
-        """Count an outcome, and return it if it is a record to write."""
+    def admit(self, outcome: Outcome) -> tuple[Walk, Record] | None:
+        """Count an outcome, and return it with its walk if it is a record to write."""
         if isinstance(outcome, Skipped):
             self.skipped.append(outcome)
             return None
         if isinstance(outcome, Walk):
             self.empty.add(outcome)
             return None
-        content = digest(*outcome.frames, outcome.silhouettes)
-        if outcome.walk == UNNAMED:
-            if content in self.unnamed:
-                return None  # A copy under another name, which could end up on both sides of a split.
-            named = self.naming.walk_of(outcome.path, None)
-            if isinstance(named, Skipped):
-                return self.admit(named)
-            self.unnamed.add(content)
-            outcome = replace(outcome, walk=named)
-        if outcome.walk in self.walks:
-            first_content, first_path = self.walks[outcome.walk]
-            if content != first_content:
-                raise GaitError(
-                    f"{first_path} and {outcome.path} both hold walk {outcome.walk}, and differ: remove one"
-                )
-            return None  # An archive beside its unpacked copy.
+        walk = self.roster.admit(outcome.path, outcome.named, digest(*outcome.frames, outcome.silhouettes))
+        if not isinstance(walk, Walk):
+            return self.admit(walk) if walk else None
         if self.kind not in (None, outcome.kind):
-            _, other = next(iter(self.walks.values()))
+            _, other = next(iter(self.roster.walks.values()))
             raise GaitError(f"{other} is {self.kind} but {outcome.path} is {outcome.kind}: convert each kind apart")
         self.kind = outcome.kind
-        self.walks[outcome.walk] = content, outcome.path
         self.silhouettes += outcome.silhouette_count
-        return outcome
+        return walk, outcome
 
     def missing(self) -> list[Walk]:
-        """List the gaps in the grid of subjects, takes and views, other than the walks that were skipped."""
-        if self.unnamed:
+        """List the gaps in CASIA-B's grid of subjects, takes and views, other than the walks that were skipped."""
+        if self.roster.has_labelled:
             return []
-        accounted = {*self.walks, *(fault.walk for fault in self.skipped if fault.walk)}
+        accounted = {*self.roster.walks, *(fault.walk for fault in self.skipped if fault.walk)}
         seen = accounted | self.empty
         grid = product(
             {walk.subject for walk in seen},

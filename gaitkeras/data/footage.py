@@ -1,7 +1,10 @@
 """A clip's frames, decoded one at a time and within limits."""
 
+import io
+import math
 import posixpath
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,16 +13,17 @@ import cv2
 import numpy as np
 
 from gaitkeras.data.pickles import load_frames
-from gaitkeras.data.sources import Clip, Skipped
+from gaitkeras.data.sources import MAX_FRAMES, Clip, Skipped, too_many_frames
 from gaitkeras.data.trees import Content, content_bytes
 from gaitkeras.errors import GaitError, first_line
 from gaitkeras.vision.gait_frames import Footage
 from gaitkeras.vision.silhouettes import FRAME_RATE
 
-MAX_FRAMES = 20_000
 # A video that is searched for walks is never held whole: this is a day at 60 frames a second.
 MAX_SEARCHED_FRAMES = 5_184_000
 MAX_PIXELS = 8192 * 8192
+# A PNG holds at most 8 × 1,032 pixels a byte, so most masks are too short to need their header read first.
+SAFE_PNG_BYTES = MAX_PIXELS // (8 * 1032)
 
 
 class OpenClip(ExitStack):
@@ -41,7 +45,6 @@ class OpenClip(ExitStack):
         if clip.form == "pickle":
             frames = load_frames(_read(clip.content))
             return _checked(lambda: iter(frames), limit)
-        _check_size(len(clip.files), limit)
         return _checked(self._images, limit)
 
     def background(self) -> Footage | None:
@@ -87,6 +90,8 @@ def _read(content: Content) -> bytes:
 
 
 def _image(encoded: bytes) -> np.ndarray:
+    if len(encoded) > SAFE_PNG_BYTES or not encoded.startswith(b"\x89PNG"):
+        _check_size(1, 1, _pixels_of(encoded))
     try:
         image = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
     except cv2.error:
@@ -94,6 +99,19 @@ def _image(encoded: bytes) -> np.ndarray:
     if image is None:
         raise GaitError("not a whole image")
     return image
+
+
+def _pixels_of(encoded: bytes) -> float:
+    """Read the size from an image's header, since a small file can unpack to gigabytes."""
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(encoded)) as image:
+            return image.width * image.height
+    except Image.DecompressionBombError:
+        return math.inf
+    except (OSError, ValueError):
+        return 0  # OpenCV knows a few kinds of TIFF that Pillow does not.
 
 
 def _rate_of(path: Path) -> float:
@@ -120,7 +138,7 @@ def _video(path: Path, step: int, limit: int) -> Iterator[np.ndarray]:
 
 def _check_size(frames: float, limit: int, pixels: float = 0) -> None:
     if frames > limit:
-        raise GaitError(f"refused: over {limit:,} frames; cut it into walks")
+        raise GaitError(too_many_frames(limit))
     if pixels > MAX_PIXELS:
         raise GaitError("refused: frames over 8192×8192; scale them down")
 

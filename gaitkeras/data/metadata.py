@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
+from typing import Any
 
 from gaitkeras.errors import GaitError
 from gaitkeras.files import read_versioned, write_versioned
@@ -21,7 +22,9 @@ LISTED_GAPS = 60
 
 @dataclass(frozen=True)
 class Record:
-    walk: Walk
+    """`named` is the walk that the clip's own name gives."""
+
+    named: Walk | None
     path: str
     kind: InputKind
     frames: list[bytes]
@@ -50,8 +53,11 @@ class Metadata:
         if not folder.exists():
             raise GaitError(f"{folder} does not exist: check the path")
         if not (folder / METADATA_FILE).is_file():
-            raise GaitError(f"{folder} is not a converted data set: run `python -m pipelines.convert_casia_b` on it")
-        stored = read_versioned(folder / METADATA_FILE, DATA_FORMAT, "convert the source again")
+            raise GaitError(f"{folder} is not a converted data set: run `gaitkeras convert` on it")
+        return read_versioned(folder / METADATA_FILE, DATA_FORMAT, "convert the source again", cls._of)
+
+    @classmethod
+    def _of(cls, stored: dict[str, Any]) -> "Metadata":
         lists = {key: [Walk(*row) for row in stored[key]] for key in ("walks", "missing")}
         return cls(**{**stored, **lists, "sampling": Sampling(**stored["sampling"])})
 

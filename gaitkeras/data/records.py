@@ -45,8 +45,8 @@ class RecordWriter(ExitStack):
                 f"cannot write the records ({first_line(error)}): free some space, and run again"
             ) from error
 
-    def write(self, record: Record) -> None:
-        walk, lengths = record.walk, self._lengths[record.walk.view]
+    def write(self, walk: Walk, record: Record) -> None:
+        lengths = self._lengths[walk.view]
         if not lengths or lengths[-1] == SHARD_WALKS:
             if lengths:
                 self._writers[walk.view].close()

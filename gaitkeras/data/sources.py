@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from gaitkeras.data.trees import ARCHIVE_SUFFIX, Content, Tree, open_tree
+from gaitkeras.data.trees import ARCHIVE_SUFFIX, MAX_MEMBER_BYTES, TOO_LARGE, Content, Tree, open_tree
 from gaitkeras.errors import GaitError
 from gaitkeras.walks import Walk, parse_empty_scene, parse_walk
 
@@ -17,6 +17,8 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".we
 VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".wmv")
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 MAX_NESTING = 4
+MAX_FRAMES = 20_000
+NOTHING = "holds no video, image or .pkl file: check the path"
 # A smaller archive, such as one subject's, goes to a worker whole; a larger one is shared out.
 WORKER_ARCHIVE_BYTES = 32 * 2**20
 
@@ -53,26 +55,36 @@ class Clip:
 
 
 class Source(ExitStack):
-    """An open source. Listing it is quick; iterating reads each clip only when it is asked for."""
+    """Open files. Listing them is quick; each part, a clip and its faults, is read only when it is asked for."""
 
-    def __init__(self, content: Content, path: str, depth: int = 0) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.skipped: list[Skipped] = []
         self.synthetic = False
         self._listed: list[tuple[Clip, Tree, str, list[str], str | None]] = []
-        if isinstance(content, Path) and content.is_file() and not ARCHIVE_SUFFIX.search(path):
-            self._list_folder(Tree(lambda _: content, lambda _: 0), "", os.path.dirname(path), [content.name], depth)
-        else:
-            self._list(content, path, depth)
 
     @classmethod
     def at(cls, path: Path) -> "Source":
-        if not path.exists():
-            raise GaitError(f"{path} does not exist: check the path")
+        source = cls()
         try:
-            return cls(path, Path(os.path.abspath(path)).as_posix())
+            source._add(Path(os.path.abspath(path)))
         except GaitError as error:
-            raise GaitError(f"{path} is {error}: get the file again") from error
+            raise GaitError(f"{path} {error}") from error
+        return source
+
+    @classmethod
+    def of(cls, paths: Iterable[str]) -> "Source":
+        """List absolute paths in their order by name, and skip those that hold nothing."""
+        source = cls()
+        for path in sorted(paths, key=lambda path: (_by_number(path), path)):
+            before = len(source) + len(source.skipped)
+            try:
+                source._add(Path(path))
+                if len(source) + len(source.skipped) == before:
+                    raise GaitError(NOTHING)
+            except GaitError as error:
+                source.skipped.append(Skipped(path, f"it {error}"))
+        return source
 
     def __len__(self) -> int:
         return len(self._listed)
@@ -81,21 +93,45 @@ class Source(ExitStack):
         """Yield each clip, unread, with its number of files."""
         return ((clip, len(names)) for clip, _, _, names, _ in self._listed)
 
-    def __iter__(self) -> Iterator[Clip]:
-        for clip, tree, folder, names, background in self._listed:
-            files = {}
-            for name in names:
-                try:
-                    files[name] = tree.read(_join(folder, name))
-                except GaitError as error:
-                    self.skipped.append(Skipped(_join(clip.path, name), str(error), clip.walk))
+    def __iter__(self) -> Iterator[list[Clip | Skipped]]:
+        return map(self.part, range(len(self)))
+
+    def clips(self) -> Iterator[Clip | Skipped]:
+        """Yield every clip and every fault, within archives too."""
+        for part in self:
+            yield from clips_within(part)
+        yield from self.skipped
+
+    def part(self, number: int) -> list[Clip | Skipped]:
+        clip, tree, folder, names, background = self._listed[number]
+        if len(names) > MAX_FRAMES:
+            return [Skipped(clip.path, too_many_frames(MAX_FRAMES), clip.walk)]
+        if tree.is_archive and sum(tree.size(_join(folder, name)) for name in names) > MAX_MEMBER_BYTES:
+            return [Skipped(clip.path, TOO_LARGE, clip.walk)]
+        files, scene = {}, None
+        faults: list[Clip | Skipped] = []
+        for name in names:
             try:
-                scene = tree.read(background) if background else None
+                files[name] = tree.read(_join(folder, name))
             except GaitError as error:
-                scene = None
-                self.skipped.append(Skipped(str(background), str(error)))
-            if files or not names:
-                yield replace(clip, files=files, background=scene)
+                faults.append(Skipped(_join(clip.path.removesuffix(f"/{name}"), name), str(error), clip.walk))
+        try:
+            scene = tree.read(background) if background else None
+        except GaitError as error:
+            faults.append(Skipped(str(background), str(error)))
+        return [*faults, replace(clip, files=files, background=scene)] if files or not names else faults
+
+    def _add(self, path: Path) -> None:
+        if not path.exists():
+            raise GaitError("does not exist: check the path")
+        self.synthetic |= any((folder / SYNTHETIC_MARK).exists() for folder in path.parents)
+        if path.is_file() and not ARCHIVE_SUFFIX.search(path.name):
+            self._list_folder(Tree(lambda _: path, lambda _: 0), "", path.parent.as_posix(), [path.name], 0)
+            return
+        try:
+            self._list(path, path.as_posix(), 0)
+        except GaitError as error:
+            raise GaitError(f"is {error}" + ": get the file again" * ("refused" not in str(error))) from error
 
     def _list(self, content: Content, path: str, depth: int) -> None:
         if depth > MAX_NESTING:
@@ -139,20 +175,22 @@ class Source(ExitStack):
             add(_join(path, files[0]) if len(names) == 1 and not folder_walk else path, "images", walk, files)
 
 
-def clips_within(clip: Clip) -> Iterator[Clip | Skipped]:
-    """Yield a clip itself or, for an archive, all that it holds."""
-    if clip.form != "archive":
-        yield clip
-        return
-    try:
-        source = Source(clip.content, clip.path, clip.depth + 1)
-    except GaitError as error:
-        yield Skipped(clip.path, str(error))
-        return
-    with source:
-        for inner in source:
-            yield from clips_within(inner)
-        yield from source.skipped
+def clips_within(part: list[Clip | Skipped]) -> Iterator[Clip | Skipped]:
+    """Yield a part's faults and its clip or, for an archive, all that it holds."""
+    for clip in part:
+        if isinstance(clip, Skipped) or clip.form != "archive":
+            yield clip
+            continue
+        with Source() as source:
+            try:
+                source._list(clip.content, clip.path, clip.depth + 1)
+            except GaitError as error:
+                yield Skipped(clip.path, str(error))
+            yield from source.clips()
+
+
+def too_many_frames(limit: int) -> str:
+    return f"refused: over {limit:,} frames; cut it into walks"
 
 
 def input_clips(inputs: Sequence[Path | str]) -> Iterator[Clip | Skipped]:
@@ -161,16 +199,15 @@ def input_clips(inputs: Sequence[Path | str]) -> Iterator[Clip | Skipped]:
         found = False
         try:
             with Source.at(path) as source:
-                for clip in (inner for outer in source for inner in clips_within(outer)):
+                for clip in source.clips():
                     if isinstance(clip, Skipped) or clip.form != "empty":
                         found = True
                         yield clip
-                yield from source.skipped
         except GaitError as error:
             yield Skipped(str(path), str(error).removeprefix(f"{path} "))
             continue
         if not found:
-            yield Skipped(str(path), "holds no video, image or .pkl file: check the path")
+            yield Skipped(str(path), NOTHING)
 
 
 def without_faults(outcomes: Iterable[Outcome | Skipped]) -> Iterator[Outcome]:

@@ -43,6 +43,11 @@ class Track:
         return round(int(self.frames[0]) / self.rate, 2), round(int(self.frames[-1] + 1) / self.rate, 2)
 
 
+def is_ambiguous(tracks: Sequence[Track]) -> bool:
+    """Tell whether one clip's tracks leave it open whose walk the clip is meant to show."""
+    return len(tracks) > 1 or any(track.accompanied for track in tracks)
+
+
 def input_tracks(inputs: Sequence[Path | str]) -> Iterator[Track | Skipped]:
     for clip in input_clips(inputs):
         yield from [clip] if isinstance(clip, Skipped) else read_tracks(clip)

@@ -18,6 +18,7 @@ from gaitkeras.errors import GaitError, first_line
 
 ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 MAX_MEMBER_BYTES = 2 * 2**30
+TOO_LARGE = f"refused: over {MAX_MEMBER_BYTES >> 30} GiB; unpack the archive first"
 MAX_TAR_BYTES = 64 * 2**30
 SPOOL_BYTES = 64 * 2**20
 # Besides OSError; zipfile raises RuntimeError for a password or an unknown compression.
@@ -33,6 +34,7 @@ class Tree:
 
     read: Callable[[str], Content]
     size: Callable[[str], int]
+    is_archive: bool = False
     folders: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     faults: list[tuple[str, str]] = field(default_factory=list)
 
@@ -42,7 +44,7 @@ class Tree:
         if path.startswith("/") or ".." in parts:
             self.faults.append((path, "refused: it points outside its archive"))
         elif size > MAX_MEMBER_BYTES:
-            self.faults.append((path, f"refused: over {MAX_MEMBER_BYTES >> 30} GiB; unpack the archive first"))
+            self.faults.append((path, TOO_LARGE))
         elif not any(map(_is_clutter, parts)):
             if is_folder:
                 self.folders.setdefault(path, [])
@@ -109,7 +111,7 @@ def _zip_tree(stream: io.BufferedIOBase) -> Tree:
         except ARCHIVE_ERRORS as error:
             raise GaitError(f"damaged in its zip file ({first_line(error)})") from error
 
-    tree = Tree(read, lambda path: members[path].file_size)
+    tree = Tree(read, lambda path: members[path].file_size, is_archive=True)
     for path, member in members.items():
         tree.add(path, member.is_dir(), member.file_size)
     return tree
@@ -124,13 +126,15 @@ def _tar_tree(stream: io.BufferedIOBase, spool: "tempfile.SpooledTemporaryFile[b
         spool.seek(offset)
         return spool.read(size)
 
-    tree = Tree(read, lambda path: places[path][1])
+    tree = Tree(read, lambda path: places[path][1], is_archive=True)
     try:
         with tarfile.open(fileobj=stream) as archive:
             for member in archive:
                 path = _member_path(member.name)
                 if spool.tell() + member.size > MAX_TAR_BYTES:
                     raise GaitError(f"refused: it unpacks to over {MAX_TAR_BYTES >> 30} GiB; unpack it first")
+                if member.size > MAX_MEMBER_BYTES:  # Even to pass over it means unpacking it.
+                    raise GaitError(f"refused: its {path} has over {MAX_MEMBER_BYTES >> 30} GiB; unpack it first")
                 if member.issym():
                     tree.faults.append((path, "refused: it is a link"))
                 elif path not in places and tree.add(path, member.isdir(), member.size):

@@ -8,14 +8,13 @@ import numpy as np
 
 from gaitkeras.console import progress, say
 from gaitkeras.data.metadata import METADATA_FILE, Metadata
-from gaitkeras.data.naming import Naming
-from gaitkeras.data.sources import Skipped, Source, clips_within
-from gaitkeras.data.tracks import Track, read_tracks
+from gaitkeras.data.naming import Roster, open_data_set, unnameable
+from gaitkeras.data.sources import Clip, Skipped, Source
+from gaitkeras.data.tracks import Track, is_ambiguous, read_tracks
 from gaitkeras.data.walk_store import WalkStore
 from gaitkeras.encoder.job import Job
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.files import cache_folder, digest
-from gaitkeras.walks import Walk
 
 
 def train(
@@ -39,34 +38,31 @@ def train(
         return out
     # The cache is on a disk; the usual temporary folder may be in memory.
     cache_folder().mkdir(parents=True, exist_ok=True)
-    with Source.at(data) as source, tempfile.TemporaryFile(dir=cache_folder()) as scratch:
-        walks: dict[Walk, str] = {}
-        store = WalkStore.write(scratch, _silhouettes(source, walks))
-        job = Job(list(walks), digest(*walks.values()), source.synthetic, first, steps, lr, batch_size, seed)
-        job.run(out, lambda: store)
+    with open_data_set(data) as (source, roster), tempfile.TemporaryFile(dir=cache_folder()) as scratch:
+        store = WalkStore.write(scratch, _silhouettes(source, roster))
+        content = digest(*(digest(str(walk), frames) for walk, frames in zip(roster.walks, store, strict=True)))
+        Job(list(roster.walks), content, source.synthetic, first, steps, lr, batch_size, seed).run(out, lambda: store)
     return out
 
 
-def _silhouettes(source: Source, digests: dict[Walk, str]) -> Iterator[np.ndarray]:
-    """Yield each usable walk, and note it in `digests`."""
-    naming = Naming(source)
-    for outer in progress(source, "Reading", len(source), "part"):
-        for clip in clips_within(outer):
-            if isinstance(clip, Skipped):
-                say(f"Skipped {clip}")
-                continue
-            if clip.form == "empty":
-                continue
-            walk = naming.walk_of(clip.path, clip.walk)
-            outcomes = [walk] if isinstance(walk, Skipped) else list(read_tracks(clip))
-            tracks = [outcome for outcome in outcomes if isinstance(outcome, Track)]
-            if len(tracks) > 1:
-                outcomes.append(Skipped(clip.path, "it shows several walks: cut it down to one"))
-            for fault in outcomes:
-                if isinstance(fault, Skipped):
-                    say(f"Skipped {fault}")
-            if len(tracks) == 1 and isinstance(walk, Walk) and walk not in digests:
-                digests[walk] = digest(str(walk), tracks[0].silhouettes.tobytes())
-                yield tracks[0].silhouettes
-    for fault in source.skipped:
-        say(f"Skipped {fault}")
+def _silhouettes(source: Source, roster: Roster) -> Iterator[np.ndarray]:
+    """Yield each walk that the roster admits."""
+    for clip in progress(source.clips(), "Reading", None, "walk"):
+        for outcome in [clip] if isinstance(clip, Skipped) else _lone_track(clip, roster):
+            if isinstance(outcome, Skipped):
+                say(f"Skipped {outcome}")
+            else:
+                yield outcome.silhouettes
+
+
+def _lone_track(clip: Clip, roster: Roster) -> Iterator[Track | Skipped]:
+    if clip.form == "empty":
+        return
+    fault = unnameable(clip, roster.can_label)
+    outcomes = [fault] if fault else list(read_tracks(clip))
+    yield from (outcome for outcome in outcomes if isinstance(outcome, Skipped))
+    tracks = [outcome for outcome in outcomes if isinstance(outcome, Track)]
+    if is_ambiguous(tracks):
+        yield Skipped(clip.path, "it shows several people or walks: cut it down to one")
+    elif tracks and (walk := roster.admit(clip.path, clip.walk, digest(tracks[0].silhouettes.tobytes()))):
+        yield walk if isinstance(walk, Skipped) else tracks[0]

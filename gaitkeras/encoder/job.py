@@ -7,12 +7,12 @@ from typing import Any
 
 from gaitkeras.console import say
 from gaitkeras.data.walk_store import WalkStore
-from gaitkeras.encoder import prefer_onednn
 from gaitkeras.encoder.design import Design
 from gaitkeras.encoder.recipe import BATCH_SIZE, SCRATCH_RATE, TUNING_RATE, Recipe, default_steps
 from gaitkeras.encoder.stored import CARD_FILE, StoredEncoder
 from gaitkeras.errors import GaitError
 from gaitkeras.files import digest
+from gaitkeras.training.onednn import prefer_onednn
 from gaitkeras.training.run_folder import claim
 from gaitkeras.walks import Walk
 

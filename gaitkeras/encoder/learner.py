@@ -1,5 +1,6 @@
 """The encoder with what only training needs: a point for each class on each strip's sphere, and the loss."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -15,13 +16,16 @@ LABEL_SMOOTHING = 0.1
 
 
 class Learner(keras.Model):
-    """Windows to cosines, (walks, strips, classes). Each strip must tell the class alone."""
+    """Windows to cosines, (walks, strips, classes of every task). Each strip must tell the class alone."""
 
-    def __init__(self, encoder: Encoder, classes: int, seed: int, measured: bool) -> None:
-        """`measured` says that the encoder's statistics hold, as a pretrained one's do."""
+    def __init__(self, encoder: Encoder, classes: Sequence[int], seed: int, measured: bool) -> None:
+        """`classes` counts each task's; the first is the one that is scored.
+
+        `measured` says that the encoder's statistics hold, as a pretrained one's do.
+        """
         super().__init__()
-        self.encoder, self.measured = encoder, measured
-        shape = (encoder.design.branches * STRIPS, encoder.design.vector, classes)
+        self.encoder, self.classes, self.measured = encoder, tuple(classes), measured
+        shape = (encoder.design.branches * STRIPS, encoder.design.vector, sum(classes))
         self.proxies = self.add_weight(shape, keras.initializers.RandomNormal(stddev=0.05, seed=seed), name="proxies")
         self.built = True
 
@@ -34,15 +38,20 @@ class Learner(keras.Model):
         return ops.transpose(ops.matmul(ops.transpose(strips, (1, 0, 2)), unit(self.proxies, 1)), (1, 0, 2))
 
     def logits(self, windows: np.ndarray) -> np.ndarray:
-        return np.asarray(LOGIT_SCALE * ops.convert_to_numpy(ops.mean(self(windows), 1)))
+        return np.asarray(LOGIT_SCALE * ops.convert_to_numpy(self._scores(self(windows))))
 
+    def proxy_loss(self, labels: Any, cosines: Any) -> Any:
+        """Softmax over the cosines to each task's points, averaged over the strips. `labels` has a column a task."""
+        loss, start = 0.0, 0
+        for task, classes in enumerate(self.classes):
+            right = ops.one_hot(ops.cast(labels[:, task], "int32"), classes)
+            chances = ops.mean(ops.log_softmax(LOGIT_SCALE * cosines[..., start : start + classes]), 1)
+            loss -= ops.sum((right * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / classes) * chances, -1)
+            start += classes
+        return loss
 
-def proxy_loss(labels: Any, cosines: Any) -> Any:
-    """Softmax over the cosines to the classes' points, averaged over the strips."""
-    classes = cosines.shape[-1]
-    wanted = ops.one_hot(ops.cast(labels, "int32"), classes) * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / classes
-    return -ops.sum(wanted * ops.mean(ops.log_softmax(LOGIT_SCALE * cosines), 1), -1)
+    def accuracy(self, labels: Any, cosines: Any) -> Any:
+        return ops.cast(ops.argmax(self._scores(cosines), -1) == ops.cast(labels[:, 0], "int32"), "float32")
 
-
-def accuracy(labels: Any, cosines: Any) -> Any:
-    return ops.cast(ops.argmax(ops.mean(cosines, 1), -1) == ops.cast(labels, "int32"), "float32")
+    def _scores(self, cosines: Any) -> Any:
+        return ops.mean(cosines[..., : self.classes[0]], 1)

@@ -109,9 +109,11 @@ class Encoder(keras.Model):
         length = ops.shape(frames)[1]
         later = ops.take(frames, ops.minimum(ops.arange(length) + HEADING_LAG, length - 1), axis=1)
         motion = ops.matmul(ops.transpose(frames, (0, 2, 3, 1)), ops.transpose(later, (0, 2, 1, 3))) / 255**2
-        heading = ops.sum(motion * self.heading, (1, 2, 3)) / ops.cast(length, "float32")
+        # As a matrix product: LiteRT folds a multiplication by zeros into the wrong shape.
+        kernel = ops.reshape(self.heading, (-1, 1))
+        heading = ops.matmul(ops.reshape(motion, (-1, kernel.shape[0])), kernel) / ops.cast(length, "float32")
         mirrored = ops.cast(silhouettes[..., MIRRORED_COLUMNS], "float32")
-        frames = ops.where(heading[:, None, None, None] < MIRROR_BELOW, mirrored, frames)
+        frames = ops.where(heading[:, None, None] < MIRROR_BELOW, mirrored, frames)
         centres = ops.arange(0, length, _larger(WINDOW_STRIDE, (length - 1) // MAX_WINDOWS + 1))
         windows = ops.take(frames, ops.clip(centres[:, None] + OFFSETS.astype("int32"), 0, length - 1), axis=1)
         strips = self.standardised(self.strips(ops.transpose(windows, (0, 1, 3, 4, 2))))

@@ -22,6 +22,8 @@ from gaitkeras.training.run_folder import claim, default_folder
 from gaitkeras.walks import VIEWS, Walk
 
 ENCODER_FOLDER = "encoder"
+# The second is about CASIA-B's.
+SYNTHETIC_TRAIN_SHARE, OWN_TRAIN_SHARE = 0.5, 0.6
 
 
 @dataclass(frozen=True)
@@ -34,16 +36,25 @@ class OpenSetRun:
     own_split: bool
 
     @classmethod
-    def plan(cls, data: Path | str | None, split_file: Path | str | None, validate: bool) -> "OpenSetRun":
+    def plan(
+        cls, data: Path | str | None, split_file: Path | str | None, validate: bool, model: Path | str | None = None
+    ) -> "OpenSetRun":
         folder = demo_data(subjects=4) if data is None else Path(data)
         metadata = Metadata.load(folder)
         present = sorted({walk.subject for walk in metadata.walks})
+        standard = SubjectSplit.standard()
+        is_casia_b = len((standard.validation() if validate else standard).within(present).test) >= 2
         if split_file:
             asked = SubjectSplit.read(Path(split_file))
         elif metadata.synthetic:
-            asked = SubjectSplit(tuple(present[: len(present) // 2]), tuple(present[len(present) // 2 :]))
+            asked = SubjectSplit.of(present, SYNTHETIC_TRAIN_SHARE)
+        elif is_casia_b:
+            asked = standard
         else:
-            asked = SubjectSplit.standard()
+            asked = SubjectSplit.of(present, OWN_TRAIN_SHARE)
+            seen = StoredEncoder.load(model).training["subjects"] if model and not validate else present
+            if len(unseen := sorted(set(present) - set(seen))) >= 2:
+                asked = SubjectSplit((), tuple(unseen))
         asked = asked.validation() if validate else asked
         split = asked.within(present)
         if len(split.test) < 2:
@@ -51,7 +62,7 @@ class OpenSetRun:
                 f"{folder} has under two of the test subjects ({listed(asked.test)}): "
                 f"name some of its own ({listed(present)}) with --split"
             )
-        trials = Trials([walk for walk in metadata.walks if walk.subject in split.test])
+        trials = Trials([walk for walk in metadata.walks if walk.subject in split.test], own_data=not is_casia_b)
         return cls(folder, metadata, asked, split, trials, own_split=bool(split_file))
 
     def train_and_score(
@@ -101,7 +112,8 @@ class OpenSetRun:
     def _description(self, encoder: StoredEncoder) -> str:
         return (
             f"The encoder ({encoder.fingerprint[:8]}) trained on {len(encoder.training['subjects'])} subjects, and is "
-            f"tested on {len(self.trials.walks):,} walks of {len(self.split.test)} others ({listed(self.split.test)})."
+            f"tested on {len(self.trials.walks):,} walks of {len(self.split.test)} others ({listed(self.split.test)}). "
+            f"{self.trials.rule}"
         )
 
     def _seen_by(self, encoder: StoredEncoder) -> set[str]:
@@ -112,6 +124,9 @@ class OpenSetRun:
         notes = self.metadata.notes
         if seen := self._seen_by(encoder):
             notes.append(f"The encoder trained on subjects called {listed(seen)}: if they are these, it is no test.")
+        left_out = {walk.subject for walk in self.metadata.walks} - set(self.asked.test)
+        if left_out and not (self.asked.train or self.own_split):
+            notes.append(f"Left out, as the encoder trained on subjects of these names: {listed(left_out)}.")
         if absent := set(self.asked.test) - set(self.split.test):
             notes.append(f"The data lacks test subjects {listed(absent)}.")
         views = sorted({walk.view for walk in self.trials.walks})

@@ -28,10 +28,13 @@ class Sampler:
     seed: int
     # A pretrained encoder's, which has only seen walks that head one way.
     heading: np.ndarray | None = None
+    # A second task's labels.
+    side_labels: np.ndarray | None = None
 
     @property
-    def classes(self) -> int:
-        return (int(self.labels.max()) + 1) * self.augmentation.builds
+    def classes(self) -> list[int]:
+        side = [] if self.side_labels is None else [int(self.side_labels.max()) + 1]
+        return [(int(self.labels.max()) + 1) * self.augmentation.builds, *side]
 
     def batches(self, first_step: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         cumulative = np.cumsum(self.chances)
@@ -40,7 +43,9 @@ class Sampler:
             chosen = np.searchsorted(cumulative, random.uniform(0, cumulative[-1], self.batch_size))
             builds = random.integers(self.augmentation.builds, size=self.batch_size)
             windows = [self._sample(self.walks[at], build, random) for at, build in zip(chosen, builds, strict=True)]
-            yield np.stack(windows), (self.labels[chosen] * self.augmentation.builds + builds).astype(np.int32)
+            side = [] if self.side_labels is None else [self.side_labels[chosen]]
+            labels = np.column_stack([self.labels[chosen] * self.augmentation.builds + builds, *side])
+            yield np.stack(windows), labels.astype(np.int32)
 
     def _sample(self, walk: np.ndarray, build: int, random: np.random.Generator) -> np.ndarray:
         if self.heading is not None and (motion(walk) * self.heading).sum() < MIRROR_BELOW:

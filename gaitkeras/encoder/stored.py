@@ -53,11 +53,11 @@ class StoredEncoder:
         folder = PACKAGED if model in (None, "packaged") else Path(str(model))
         if not (folder / CARD_FILE).is_file():
             raise GaitError(f"{folder} is not a trained encoder: give a folder that holds {CARD_FILE}")
-        card = read_versioned(folder / CARD_FILE, ENCODER_FORMAT, MEND)
+        card = read_versioned(folder / CARD_FILE, ENCODER_FORMAT, MEND, dict)
         try:
             with (folder / WEIGHTS_FILE).open("rb") as stream, np.load(stream) as arrays:
                 stored = cls(Design(**card["design"]), dict(arrays), card["training"])
-            if stored.fingerprint != card["fingerprint"]:
+            if stored.fingerprint != card["fingerprint"] or not {"subjects", "data", "synthetic"} <= {*stored.training}:
                 raise ValueError
         except (FileNotFoundError, zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError) as error:
             raise GaitError(f"the encoder in {folder} is damaged: {MEND}") from error

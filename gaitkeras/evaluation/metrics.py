@@ -75,3 +75,7 @@ def score(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
         "test_frames": len(test),
         "test_walks": len(walks),
     }
+
+
+def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.asarray((first * second).sum(-1) / np.linalg.norm(first, axis=-1) / np.linalg.norm(second, axis=-1))

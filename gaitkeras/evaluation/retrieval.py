@@ -1,7 +1,7 @@
 """Naming probes by their nearest gallery walk, one gallery view at a time. Scores are in percent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ CROSS_VIEW, SAME_VIEW = "cross view", "same view"
 RANKS = ("rank1", "rank5", "mAP")
 BASELINE_COLUMNS = slice(10, 54)
 ROC_POINTS = 1000
+STANDARD_RULE = "The gallery is nm-01 to nm-04 at one view."
 
 
 def mean_silhouette(frames: np.ndarray) -> np.ndarray:
@@ -30,16 +31,34 @@ class Scores:
     roc: pd.DataFrame
 
 
-class Trials:
-    """The gallery is each subject's first four normal takes. Every other walk is a probe of its condition."""
+def _standard_gallery(walks: Sequence[Walk]) -> tuple[np.ndarray, str]:
+    return np.array([walk.condition == "nm" and walk.take <= GALLERY_TAKES for walk in walks]), STANDARD_RULE
 
-    def __init__(self, walks: Sequence[Walk]) -> None:
+
+def _own_gallery(walks: Sequence[Walk]) -> tuple[np.ndarray, str]:
+    """The standard one if that gives most people a gallery walk and a probe."""
+    table = pd.DataFrame(map(asdict, walks))
+    standard = _standard_gallery(walks)
+    if (pd.Series(standard[0]).groupby(table["subject"]).nunique() == 2).mean() > 0.5:
+        return standard
+    condition = "nm" if "nm" in set(table["condition"]) else table["condition"].mode()[0]
+    takes = table.groupby(["subject", "condition", "view"])["take"]
+    is_early = takes.rank() <= np.minimum((takes.transform("size") + 1) // 2, GALLERY_TAKES)
+    rule = f"The gallery is the first half of each subject's {condition} takes at one view, four at most."
+    return (is_early & (table["condition"] == condition)).to_numpy(), rule
+
+
+class Trials:
+    """Every walk outside the gallery is a probe of its condition. `rule` says which walks the gallery has."""
+
+    def __init__(self, walks: Sequence[Walk], own_data: bool = False) -> None:
         self.walks = walks
         self.subjects = np.unique([walk.subject for walk in walks], return_inverse=True)[1]
         self.views = np.array([walk.view for walk in walks])
-        self.gallery = np.array([walk.condition == "nm" and walk.take <= GALLERY_TAKES for walk in walks])
+        self.gallery, self.rule = (_own_gallery if own_data else _standard_gallery)(walks)
         conditions = np.array([walk.condition.upper() for walk in walks])
-        probes = {name: ~self.gallery & (conditions == name) for name in ["NM", "BG", "CL", *sorted(set(conditions))]}
+        expected = ["NM", "BG", "CL"] if self.rule == STANDARD_RULE else []
+        probes = {name: ~self.gallery & (conditions == name) for name in [*expected, *sorted(set(conditions))]}
         self.probes = {name: np.flatnonzero(chosen) for name, chosen in probes.items() if chosen.any()}
         self.notes = [
             f"{name} is not scored: the data has no such probe." for name in probes if name not in self.probes
@@ -47,7 +66,7 @@ class Trials:
         if not self.gallery.any():
             raise GaitError("the test subjects have no gallery walk: give them normal walks, nm-01 to nm-04")
         if not self.probes:
-            raise GaitError("the test subjects have no probe: give them a fifth walk, or one with a bag or a coat")
+            raise GaitError("the test subjects have no probe: give them more walks, or one with a bag or a coat")
 
     def score(self, vectors: np.ndarray) -> Scores:
         """Score by Euclidean distance, which orders unit vectors as their dot product does."""

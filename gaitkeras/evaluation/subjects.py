@@ -1,7 +1,7 @@
 """Which people train the encoder, and which it has never seen."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,12 @@ class SubjectSplit:
     def standard(cls) -> "SubjectSplit":
         names = tuple(f"{number:03d}" for number in range(1, LAST_SUBJECT + 1))
         return cls(names[:LAST_TRAINING_SUBJECT], names[LAST_TRAINING_SUBJECT:])
+
+    @classmethod
+    def of(cls, subjects: Sequence[str], train_share: float) -> "SubjectSplit":
+        """Train on the first of them, and leave at least two to test on."""
+        first = max(0, min(int(train_share * len(subjects)), len(subjects) - 2))
+        return cls(tuple(subjects[:first]), tuple(subjects[first:]))
 
     @classmethod
     def read(cls, path: Path) -> "SubjectSplit":

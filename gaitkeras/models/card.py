@@ -30,5 +30,9 @@ class ModelCard:
     def load(cls, saved_model: Path) -> "ModelCard":
         if not (saved_model / CARD_FILE).is_file():
             raise GaitError(f"{saved_model} is not a gaitkeras SavedModel: give a run's FIT/saved_model folder")
-        stored = read_versioned(saved_model / CARD_FILE, MODEL_FORMAT, "delete the model and run its experiment again")
-        return cls(**{**stored, "sampling": Sampling(**stored["sampling"])})
+        return read_versioned(
+            saved_model / CARD_FILE,
+            MODEL_FORMAT,
+            "delete the model and export it again",
+            lambda stored: cls(**{**stored, "sampling": Sampling(**stored["sampling"])}),
+        )

@@ -1,4 +1,4 @@
-"""The models that a protocol can train: the paper's two backbones, and the walk encoder."""
+"""The models that a protocol can train, and the formats that they export to."""
 
 from typing import NamedTuple
 
@@ -14,3 +14,5 @@ BACKBONES = {
 }
 ENCODER = "encoder"
 MODELS = (*BACKBONES, ENCODER)
+# Each format's module in `gaitkeras.formats`, and its suffix.
+EXPORT_FORMATS = {"savedmodel": ("saved_model", ""), "onnx": ("onnx_file", ".onnx"), "litert": ("litert", ".tflite")}

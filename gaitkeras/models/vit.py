@@ -37,16 +37,17 @@ def load_backbone(weights: str) -> ViTBackbone:
     return rebuild(source, "float32")
 
 
-def rebuild(source: ViTBackbone, precision: str) -> ViTBackbone:
-    """Copy a backbone into one for 256×256 frames that computes in the given precision."""
+def rebuild(source: ViTBackbone, precision: str, resolution: int | None = None) -> ViTBackbone:
+    """Copy a backbone into one that computes in the given precision, and reads frames at that many pixels a side."""
+    side = resolution or FRAME_SIZE
     # Without dropout, a resumed fit has no random state to restore.
-    changes = {"image_shape": FRAME_SHAPE, "dtype": precision, "dropout_rate": 0.0, "attention_dropout": 0.0}
+    changes = {"image_shape": (side, side, 3), "dtype": precision, "dropout_rate": 0.0, "attention_dropout": 0.0}
     backbone = ViTBackbone.from_config({**source.get_config(), **changes})
     for target, weight in zip(backbone.weights, source.weights, strict=True):
         if target.shape == weight.shape:
             target.assign(weight)
         else:
-            target.assign(resample_positions(weight.numpy(), FRAME_SIZE // source.patch_size[0]))
+            target.assign(resample_positions(weight.numpy(), side // source.patch_size[0]))
     return backbone
 
 
@@ -67,13 +68,26 @@ def fingerprint(backbone: ViTBackbone) -> str:
 class FrameTokens(keras.layers.Layer):
     """Pixels in 0–255 to the ViT's first tokens."""
 
-    def __init__(self, embedding: keras.layers.Layer) -> None:
+    def __init__(self, embedding: keras.layers.Layer, side: int) -> None:
         super().__init__(dtype=embedding.dtype_policy, name="frame_tokens")
-        self.embedding = embedding
+        self.embedding, self.side = embedding, side
         self.built = True
 
     def call(self, frames: Any) -> Any:
-        return self.embedding(ops.cast(frames, "float32") * PIXEL_SCALE + PIXEL_OFFSET)
+        pixels = ops.cast(frames, "float32")
+        if self.side != FRAME_SIZE:
+            pixels = ops.image.resize(pixels, (self.side, self.side), data_format="channels_last")
+        # A matrix product stands in for keras-hub's convolution, whose gradient costs half a small ViT's step.
+        embedding, projection = self.embedding, self.embedding.patch_embedding
+        patch, width = projection.kernel.shape[0], embedding.hidden_dim
+        grid = self.side // patch
+        patches = ops.transpose(ops.reshape(pixels, (-1, grid, patch, grid, 3 * patch)), (0, 1, 3, 2, 4))
+        rows = ops.cast(ops.reshape(patches, (-1, 3 * patch**2)) * PIXEL_SCALE + PIXEL_OFFSET, self.compute_dtype)
+        tokens = ops.reshape(ops.matmul(rows, ops.reshape(projection.kernel, (-1, width))), (-1, grid**2, width))
+        if projection.bias is not None:
+            tokens += projection.bias
+        class_token = ops.tile(embedding.class_token, (ops.shape(tokens)[0], 1, 1))
+        return ops.concatenate([class_token, tokens], axis=1) + embedding.position_embedding.embeddings
 
 
 class ClassTokenBlock(keras.layers.Layer):
@@ -112,5 +126,5 @@ def stages_of(backbone: ViTBackbone) -> list[keras.layers.Layer]:
     """List the layers from a frame to its feature: the tokens, then one stage for each block."""
     encoder = backbone.get_layer("vit_encoder")
     *blocks, last = encoder.encoder_layers
-    tokens = FrameTokens(backbone.get_layer("vit_patching_and_embedding"))
+    tokens = FrameTokens(backbone.get_layer("vit_patching_and_embedding"), backbone.image_shape[0])
     return [tokens, *blocks, ClassTokenBlock(last, encoder.layer_norm)]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gaitkeras.data.sources import Skipped, without_faults
-from gaitkeras.data.tracks import Track, input_tracks
+from gaitkeras.data.tracks import Track, input_tracks, is_ambiguous
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.errors import GaitError
 from gaitkeras.kernels.embedder import Embedder
@@ -51,7 +51,7 @@ def enroll(
     else:
         for path, group in groupby(found, lambda track: track.input):
             seen = list({track.number: track for track in group}.values())
-            if len(seen) > 1 or seen[0].accompanied:
+            if is_ambiguous(seen):
                 raise GaitError(
                     f"{path} shows several people or walks: say which is {name}'s with --track ({_described(seen)})"
                 )

@@ -1,7 +1,8 @@
 """The pictures of a run, as PNG files."""
 
 import math
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,7 +23,9 @@ PANEL = (5.4, 4.2)
 @contextmanager
 def _figure(path: Path, size: tuple[float, float], synthetic: bool) -> Iterator[Figure]:
     # Users' names are never read as mathematics.
-    with matplotlib.rc_context({"text.parse_math": False, "font.size": 11, "axes.titlesize": 11}):
+    style = matplotlib.rc_context({"text.parse_math": False, "font.size": 11, "axes.titlesize": 11})
+    with style, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # A letter that the font lacks is drawn as a box.
         figure = Figure(size, dpi=100, layout="constrained")
         yield figure
         if synthetic:
@@ -120,3 +123,13 @@ def roc(points: pd.DataFrame, path: Path, synthetic: bool) -> None:
         axes.xaxis.set_major_formatter("{x:g}")
         axes.grid(alpha=0.3)
         figure.legend(loc="outside right center", frameon=False)
+
+
+def contact_sheet(rows: Mapping[str, Sequence[np.ndarray]], path: Path, synthetic: bool) -> None:
+    """Draw each walk's frames side by side, under its name."""
+    lines = math.ceil(len(rows) / 2)
+    with _figure(path, (12, 1.3 * lines + 0.3), synthetic) as figure:
+        for place, (name, frames) in enumerate(rows.items(), 1):
+            axes = figure.add_subplot(lines, 2, place, title=name)
+            axes.imshow(np.hstack(frames))
+            axes.set_axis_off()

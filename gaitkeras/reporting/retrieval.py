@@ -21,7 +21,7 @@ PUBLISHED = {
 }
 NOT_STANDARD = "NOT the standard test"
 METHOD = (
-    "The gallery is nm-01 to nm-04 at one view, and a probe's nearest walks give its answers. Each figure is the mean "
+    "A probe's nearest walks give its answers. Each figure is the mean "
     "over the pairs of views; the equal error rate is over pairs of walks. Brackets hold 95% intervals that resample "
     "the probes' subjects."
 )

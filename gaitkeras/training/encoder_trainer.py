@@ -18,9 +18,6 @@ from gaitkeras.encoder.readout import readout
 from gaitkeras.encoder.sampler import Sampler, balanced, even_windows
 from gaitkeras.evaluation.metrics import epoch_row
 from gaitkeras.evaluation.splits import WALK_COLUMNS, walks_of
-from gaitkeras.export import export_walk_classifier
-from gaitkeras.models.card import ModelCard
-from gaitkeras.training import fit_folder
 from gaitkeras.training.checkpoint import History
 from gaitkeras.training.plan import Plan, PlannedFit
 from gaitkeras.training.settings import Settings
@@ -49,6 +46,7 @@ class EncoderTrainer(Trainer):
             "batch_size": self.settings.batch_size,
             "precision": self.precision,
             "design": asdict(DESIGN),
+            **({"side_task": "subject"} if any(fit.target != "subject" for fit in self.plan.fits) else {}),
         }
 
     def train(self, planned: PlannedFit, pending: list[PlannedFit], folder: Path) -> Trained:
@@ -65,6 +63,9 @@ class EncoderTrainer(Trainer):
             augmentation = replace(augmentation, mirror=0.5)
         chances = balanced(store.lengths[train], labels[train])
         sampler = Sampler(store.subset(train), labels[train], chances, augmentation, settings.batch_size, planned.seed)
+        if planned.target != "subject":
+            # A few classes are soon learnt by heart. Telling the people apart too keeps the finer shape in the vector.
+            sampler = replace(sampler, side_labels=pd.factorize(rows["subject"].iloc[train])[0])
         learner = Learner(Encoder(DESIGN, planned.seed), sampler.classes, planned.seed, measured=False)
 
         def test() -> History:
@@ -80,7 +81,3 @@ class EncoderTrainer(Trainer):
         head, logits = readout(learner.encoder, sampler, store.subset(np.arange(len(train), len(store))))
         of_walk = planned.table.groupby(["set", *WALK_COLUMNS], sort=False).ngroup()
         return Trained([learner.encoder, head], history, logits[of_walk], {"augmentation": asdict(augmentation)})
-
-    def export(self, folder: Path, card: ModelCard) -> None:
-        model, _ = fit_folder.load_classifier(folder)
-        export_walk_classifier(model, replace(card, input_kind="silhouette", reads="walk"), folder / "saved_model")

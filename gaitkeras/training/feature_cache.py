@@ -37,10 +37,14 @@ class FeatureCache:
         absent = sum(not self.path(frames).exists() for _, frames in walks)
         return absent * walk_bytes <= shutil.disk_usage(self.folder).free / 2
 
+    def survey(self, walks: EncodedWalks) -> tuple[dict[Walk, Path], frozenset[Walk]]:
+        """Return each walk's file, and the walks whose file is absent or damaged."""
+        paths = {walk: self.path(frames) for walk, frames in walks}
+        return paths, frozenset(walk for walk, path in paths.items() if read_checked(path) is None)
+
     def fill(self, walks: EncodedWalks, quiet: bool = False) -> dict[Walk, Path]:
         """Compute what is absent or damaged, and return each walk's file."""
-        paths = {walk: self.path(frames) for walk, frames in walks}
-        absent = frozenset(walk for walk, path in paths.items() if read_checked(path) is None)
+        paths, absent = self.survey(walks)
         if not quiet:
             say(f"Features ({self.extractor.precision}): {len(absent):,} of {len(paths):,} walks to compute.")
         if absent:

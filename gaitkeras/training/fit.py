@@ -1,4 +1,4 @@
-"""One fit: `model.fit` with Adam, fed by tf.data, which a kill cannot change the outcome of."""
+"""One fit of a ViT's layers: Adam, fed by tf.data."""
 
 import math
 from pathlib import Path
@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
-from gaitkeras.console import progress, say
-from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.metrics import epoch_row
 from gaitkeras.kernels.extractor import has_gpu
 from gaitkeras.models.chain import Chain
-from gaitkeras.training.checkpoint import CHECKPOINT_FILE, Checkpoint, History
+from gaitkeras.training.checkpoint import History
 from gaitkeras.training.inputs import Inputs
+from gaitkeras.training.loop import run_epochs
 from gaitkeras.training.optimiser import make_optimiser
 from gaitkeras.training.settings import Settings
 
@@ -34,8 +33,18 @@ class EpochAtOnce(Chain):
         return self.get_metrics_result()
 
 
+class RowAccuracy(keras.metrics.SparseCategoricalAccuracy):
+    """Counts each row once, whatever its weight in the loss, and leaves out those that fill up a batch."""
+
+    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
+        return super().update_state(y_true, y_pred, tf.sign(sample_weight))
+
+
 class Fit:
-    """Trains `layers` on the rows of `table` whose set is "train", which come first."""
+    """Trains `layers` on the rows of `table` whose set is "train", which come first.
+
+    Make it and train it in the scope of the strategy that made the layers.
+    """
 
     def __init__(
         self, layers: list[Any], inputs: Inputs, table: pd.DataFrame, classes: list[str], settings: Settings, seed: int
@@ -47,7 +56,8 @@ class Fit:
         self.rows = {name: np.flatnonzero(table["set"] == name) for name in table["set"].unique()}
         self.steps = math.ceil(len(self.rows["train"]) / settings.batch_size)
         # On a CPU, XLA speeds up the small steps but slows a full block's matrix products.
-        self.xla = has_gpu() or len(layers) <= 2
+        # Keras crashes under it on several devices.
+        self.xla = (has_gpu() or len(layers) <= 2) and not tf.distribute.has_strategy()
         forward = tf.function(self.model, jit_compile=self.xla, autograph=False)
         self._logits = tf.function(lambda numbers: forward(inputs.take(numbers)), autograph=False)
 
@@ -56,46 +66,20 @@ class Fit:
         epochs = self.settings.epoch_count
         self.model.compile(
             make_optimiser(self.model, self.settings.lr, backbone_rate, epochs * self.steps),
-            keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="mean_with_sample_weight"),
-            weighted_metrics=[keras.metrics.SparseCategoricalAccuracy(name="accuracy")],
+            keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum"),
+            weighted_metrics=[RowAccuracy(name="accuracy")],
             jit_compile=self.xla,
         )
-        self.model.optimizer.build(self.model.trainable_variables)
-        checkpoint = Checkpoint(folder / CHECKPOINT_FILE, self.model)
-        history = checkpoint.restore()
-        done = history[-1]["epoch"] if history else 0
-        if done:
-            say(f"{folder.name}: resuming after epoch {done} of {epochs}.")
-        calls = 1 if self.head_only else self.steps
         board = tf.summary.create_file_writer(str(folder / "tensorboard")) if self.settings.tensorboard else None
-
-        def end_epoch(epoch: int, logs: dict[str, float]) -> None:
-            if not math.isfinite(logs["loss"]):
-                raise GaitError(f"the loss of {folder.name} overflowed in epoch {epoch + 1}: lower the learning rate")
-            shared = {"epoch": epoch + 1, "train_accuracy": 100 * logs["accuracy"], "train_loss": logs["loss"]}
-            rows = [{**shared, **self._test(name)} for name in self.rows if name != "train"]
-            history.extend(rows)
-            if board:
-                _log(board, rows)
-            checkpoint.save_if_due(history)
-
-        unit = "epoch" if self.head_only else "step"
-        with progress(None, folder.name, epochs * calls, unit, done * calls) as bar:
-            watch = keras.callbacks.LambdaCallback(
-                on_epoch_end=end_epoch, on_train_batch_end=lambda batch, logs: bar.update()
-            )
-            if done < epochs:
-                batches = tf.data.Dataset.range(done, epochs).flat_map(self._epoch).map(self._load).prefetch(2)
-                self.model.fit(
-                    batches,
-                    epochs=epochs,
-                    initial_epoch=done,
-                    steps_per_epoch=calls,
-                    shuffle=False,
-                    verbose=0,
-                    callbacks=[watch],
-                )
-        return history
+        return run_epochs(
+            self.model,
+            folder,
+            epochs,
+            1 if self.head_only else self.steps,
+            lambda done: tf.data.Dataset.range(done, epochs).flat_map(self._epoch).map(self._load).prefetch(2),
+            lambda: [self._test(name) for name in self.rows if name != "train"],
+            lambda rows: _log(board, rows) if board else None,
+        )
 
     def logits(self, numbers: np.ndarray) -> np.ndarray:
         size = min(len(numbers), FEATURES_AT_ONCE) if self.head_only else self.settings.batch_size
@@ -114,6 +98,8 @@ class Fit:
         )
         numbers = tf.reshape(tf.pad(order, [[0, slots - count]]), (self.steps, -1))
         weights = tf.reshape(tf.cast(tf.range(slots) < count, tf.float32), (self.steps, -1))
+        # The weights make the mean, so that it is the whole batch's however the devices share that out.
+        weights /= tf.reduce_sum(weights, axis=1, keepdims=True)
         return (tf.data.Dataset.from_tensors if self.head_only else tf.data.Dataset.from_tensor_slices)(
             (numbers, weights)
         )

@@ -1,6 +1,8 @@
 """A fit's folder: what is stored in it, and how its model is opened again."""
 
 import platform
+from collections.abc import Callable
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,15 +15,15 @@ from gaitkeras.encoder.network import Encoder
 from gaitkeras.encoder.readout import walk_head
 from gaitkeras.errors import GaitError, first_line
 from gaitkeras.files import read_versioned, staged, write_versioned
+from gaitkeras.models.card import ModelCard
 from gaitkeras.models.catalogue import ENCODER
 from gaitkeras.models.chain import Chain
 from gaitkeras.models.classifier import classifier_layers, trained_part
 from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.models.vit import rebuild
-from gaitkeras.training.run_folder import RUN_FORMAT
+from gaitkeras.training.run_folder import FIT_FILE, RUN_FORMAT
+from gaitkeras.vision.sampling import Sampling
 
-# Written last: a fit that has it is finished.
-FIT_FILE = "fit.json"
 WEIGHTS_FILE = "trained.weights.h5"
 LIBRARIES = ("tensorflow", "keras", "keras-hub", "onnxruntime", "numpy")
 REDO = "delete its fit's folder and run the experiment again"
@@ -39,16 +41,33 @@ def finish(folder: Path, description: dict[str, Any]) -> None:
     write_versioned(folder / FIT_FILE, RUN_FORMAT, {**description, "versions": versions})
 
 
-def restore(folder: Path, pretrained: Pretrained) -> Chain:
-    """Put a finished fit's weights on the backbone that it started from, in float32."""
-    fit = read_versioned(folder / FIT_FILE, RUN_FORMAT, REDO)
-    if fit["fingerprint"] != pretrained.fingerprint:
-        raise GaitError(
-            f"{folder} was trained on other weights than those now at {pretrained.weights}: give the same ones"
-        )
-    backbone = rebuild(pretrained.backbone, "float32") if fit["finetune"] else pretrained.backbone
-    layers = classifier_layers(backbone, len(fit["classes"]), fit["seed"])
-    _load_weights(folder, trained_part(layers, fit["finetune"]))
+def card_of(folder: Path) -> ModelCard:
+    def card(fit: dict[str, Any]) -> ModelCard:
+        described = ModelCard(fit["classes"], fit["input_kind"], Sampling(**fit["sampling"]), fit["synthetic"])
+        return replace(described, input_kind="silhouette", reads="walk") if fit["model"] == ENCODER else described
+
+    return read_versioned(folder / FIT_FILE, RUN_FORMAT, REDO, card)
+
+
+def restore(folder: Path, load: Callable[[str, str], Pretrained]) -> Chain:
+    """Return a finished fit's model, in float32. `load` gets a ViT's name and its weights' name."""
+
+    def layers_of(fit: dict[str, Any]) -> tuple[list[Any], list[Any]]:
+        if fit["model"] == ENCODER:
+            design = Design(**fit["design"])
+            layers = [Encoder(design), walk_head(design.size, len(fit["classes"]))]
+            return layers, layers
+        pretrained, finetune = load(fit["model"], fit["weights"]), fit["finetune"]
+        if fit["fingerprint"] != pretrained.fingerprint:
+            raise GaitError(
+                f"{folder} was trained on other weights than those now at {pretrained.weights}: give the same ones"
+            )
+        backbone = rebuild(pretrained.backbone, "float32", fit.get("resolution")) if finetune else pretrained.backbone
+        layers = classifier_layers(backbone, len(fit["classes"]), fit["seed"])
+        return layers, trained_part(layers, finetune)
+
+    layers, trained = read_versioned(folder / FIT_FILE, RUN_FORMAT, REDO, layers_of)
+    _load_weights(folder, trained)
     return Chain(layers)
 
 
@@ -68,10 +87,4 @@ def load_classifier(folder: Path | str, weights: str | None = None) -> tuple[ker
     folder = Path(folder)
     if not (folder / FIT_FILE).is_file():
         raise GaitError(f"{folder} is not a finished fit: give a folder of a run that holds {FIT_FILE}")
-    fit = read_versioned(folder / FIT_FILE, RUN_FORMAT, REDO)
-    if fit["model"] != ENCODER:
-        return restore(folder, Pretrained.load(fit["model"], weights or fit["weights"])), fit["classes"]
-    design = Design(**fit["design"])
-    layers = [Encoder(design), walk_head(design.size, len(fit["classes"]))]
-    _load_weights(folder, layers)
-    return Chain(layers), fit["classes"]
+    return restore(folder, lambda model, stored: Pretrained.load(model, weights or stored)), card_of(folder).classes

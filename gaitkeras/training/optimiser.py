@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import tensorflow as tf
 
 WARM_UP_SHARE, MAX_WARM_UP_STEPS = 0.1, 500
 HEAD_VARIABLES = 2
@@ -16,8 +17,20 @@ class TwoRateAdam(keras.optimizers.Adam):
         self.backbone_variables, self.backbone_share = backbone_variables, backbone_share
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
-        in_backbone = self._get_variable_index(variable) < self.backbone_variables
-        super().update_step(gradient, variable, learning_rate * self.backbone_share if in_backbone else learning_rate)
+        index, step = self._get_variable_index(variable), tf.cast(self.iterations + 1, tf.float32)
+        # One pass over each weight. Keras's own update takes a dozen, which on a CPU outlast a small batch.
+        tf.raw_ops.ResourceApplyAdam(
+            var=variable.handle,
+            m=self._momentums[index].handle,
+            v=self._velocities[index].handle,
+            beta1_power=self.beta_1**step,
+            beta2_power=self.beta_2**step,
+            lr=learning_rate * (self.backbone_share if index < self.backbone_variables else 1),
+            beta1=self.beta_1,
+            beta2=self.beta_2,
+            epsilon=self.epsilon,
+            grad=tf.convert_to_tensor(gradient),
+        )
 
 
 def make_optimiser(model: keras.Model, rate: float, backbone_rate: float, steps: int) -> keras.optimizers.Optimizer:

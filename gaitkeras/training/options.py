@@ -41,6 +41,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "LR",
         "help": "the fine-tuned blocks' peak rate (default: by their number)",
     },
+    "resolution": {
+        "type": count,
+        "metavar": "PIXELS",
+        "help": "with --finetune all, shrink each frame to this side inside the model (default: 256)",
+    },
     "precision": {"choices": PRECISIONS, "help": "auto is int8 on a CPU and mixed_float16 on a GPU"},
     "seed": {"type": _whole_number, "help": "decides the split, the head's start and the batches"},
     "seeds": {"type": count, "metavar": "N", "help": "repeat with N seeds in a row; only the first is exported"},

@@ -1,9 +1,14 @@
 """Choosing the fastest precision that keeps the features right on this machine and this data."""
 
+from pathlib import Path
+
 import numpy as np
 
 from gaitkeras.console import say
+from gaitkeras.data.metadata import Metadata
 from gaitkeras.data.records import EncodedWalks
+from gaitkeras.evaluation.metrics import cosines
+from gaitkeras.kernels.calibration import calibration_frames
 from gaitkeras.kernels.extractor import Extractor, fastest_precision
 from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.training.feature_cache import FeatureCache
@@ -13,22 +18,24 @@ from gaitkeras.training.settings import Settings
 MIN_COSINE = 0.9993
 
 
-def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.asarray((first * second).sum(-1) / np.linalg.norm(first, axis=-1) / np.linalg.norm(second, axis=-1))
-
-
 def training_policy(precision: str) -> str:
     """The Keras policy of the layers that train: int8 has no gradients."""
     return "float32" if precision == "int8" else precision
 
 
-def choose_precision(settings: Settings, pretrained: Pretrained, calibration: np.ndarray, probe: EncodedWalks) -> str:
-    """Resolve `auto`, trying the fast kernel against float32 on the probe's walks."""
+def choose_kernel(
+    settings: Settings, pretrained: Pretrained, data: Path, metadata: Metadata, view: int
+) -> tuple[str, np.ndarray]:
+    """Return the precision and int8's calibration frames. `auto` is tried against float32 on walks of this view."""
     precision = fastest_precision() if settings.precision == "auto" else settings.precision
     if settings.finetune == "all":
-        return training_policy(precision)
-    if settings.precision != "auto":
-        return precision
+        precision = training_policy(precision)
+    calibration = calibration_frames(data, metadata) if precision == "int8" else np.empty(0)
+    if settings.finetune == "all" or settings.precision != "auto":
+        return precision, calibration
+    # The same two walks for every seed and rate, so that the check is cached with the features.
+    at_view = [walk for walk in metadata.walks if walk.view == view]
+    probe = EncodedWalks(data, frozenset([at_view[0], at_view[-1]]))
 
     def features(kernel: str) -> np.ndarray:
         files = FeatureCache(Extractor(pretrained, kernel, calibration)).fill(probe, quiet=True).values()
@@ -36,6 +43,6 @@ def choose_precision(settings: Settings, pretrained: Pretrained, calibration: np
 
     worst = cosines(features(precision), features("float32")).min()
     if worst >= MIN_COSINE:
-        return precision
+        return precision, calibration
     say(f"{precision} gives a cosine of only {worst:.4f} to float32 on this data, so float32 is used.")
-    return "float32"
+    return "float32", calibration

@@ -13,6 +13,8 @@ from gaitkeras.files import digest, is_vacant, read_versioned, remove_partial, w
 
 RUN_FORMAT = 1
 RUN_FILE = "run.json"
+# Written last: a fit that has it is finished.
+FIT_FILE = "fit.json"
 # Settings that are stored as digests, in a user's words.
 _DIGESTS = {"data": "other data", "fingerprint": "other weights", "splits": "other splits"}
 
@@ -43,10 +45,11 @@ def _as_stored(identity: dict[str, Any]) -> Any:
 
 def _check(folder: Path, identity: dict[str, Any]) -> None:
     if (folder / RUN_FILE).is_file():
-        stored = read_versioned(folder / RUN_FILE, RUN_FORMAT, "choose another --out")
-        for name, value in _as_stored(identity).items():
-            if stored.get(name) != value:
-                difference = _DIGESTS.get(name, f"{name} {stored.get(name)}, not {value}")
+        stored = read_versioned(folder / RUN_FILE, RUN_FORMAT, "choose another --out", dict)
+        wanted = _as_stored(identity)
+        for name in wanted | stored:
+            if stored.get(name) != wanted.get(name):
+                difference = _DIGESTS.get(name, f"{name} {stored.get(name)}, not {wanted.get(name)}")
                 raise GaitError(f"{folder} holds a run with {difference}: choose another --out")
     elif not is_vacant(folder):
         raise GaitError(f"{folder} holds files that are not a run: choose another --out")

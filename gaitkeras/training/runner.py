@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gaitkeras.console import say
-from gaitkeras.encoder import prefer_onednn
-from gaitkeras.errors import GaitError
+from gaitkeras.errors import GaitError, needs_extra
 from gaitkeras.models.catalogue import ENCODER
 from gaitkeras.reporting.results import Results, Section
+from gaitkeras.training.onednn import prefer_onednn
 from gaitkeras.training.plan import Plan
 from gaitkeras.training.protocol import Protocol
 from gaitkeras.training.run_folder import claim, default_folder
@@ -26,8 +25,8 @@ class Run:
     """Making one checks the data and the splits; only `execute` loads TensorFlow or writes anything."""
 
     def __init__(self, protocol: Protocol, settings: Settings, options: Mapping[str, Any]) -> None:
-        if settings.tensorboard and not find_spec("tensorboard"):
-            raise GaitError("--tensorboard needs a package that is absent: pip install tensorboard")
+        if settings.tensorboard:
+            needs_extra("--tensorboard", "tensorboard", "tensorboard")
         if settings.backbone_lr and not settings.finetune:
             raise GaitError("--backbone-lr has no effect on a frozen backbone: add --finetune")
         self.protocol, self.settings, self.options = protocol, settings, options
@@ -56,8 +55,9 @@ class Run:
         return results
 
     def _trainer(self, pretrained: "Pretrained | None") -> "Trainer":
-        if self.settings.model == ENCODER:
+        if self.settings.model == ENCODER or self.settings.finetune:
             prefer_onednn()
+        if self.settings.model == ENCODER:
             from gaitkeras.training.encoder_trainer import EncoderTrainer
 
             return EncoderTrainer(self.plan, self.settings)

@@ -10,6 +10,7 @@ PRECISIONS = ("auto", "float32", "int8", "mixed_float16", "mixed_bfloat16")
 FROZEN_EPOCHS, FINETUNE_EPOCHS, ENCODER_EPOCHS = 200, 10, 30
 # Adam moves every weight by about its rate each step, so the more blocks train, the lower the rate must be.
 ONE_BLOCK_RATE = 3e-4
+MAX_RESOLUTION = 256
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Settings:
     seeds: int = 1
     export: bool = True
     tensorboard: bool = False
+    resolution: int | None = None
 
     def __post_init__(self) -> None:
         valid = {
@@ -39,10 +41,13 @@ class Settings:
             "lr": self.lr > 0,
             "epochs": self.epochs is None or self.epochs > 0,
             "batch_size": self.batch_size > 0,
+            "resolution": self.resolution is None or 0 < self.resolution <= MAX_RESOLUTION,
         }
         for name, is_valid in valid.items():
             if not is_valid:
                 raise GaitError(f"{name} cannot be {getattr(self, name)!r}: an experiment's --help lists its values")
+        if self.resolution and self.finetune != "all":
+            raise GaitError("--resolution changes what every block sees: add --finetune all")
         if self.model == ENCODER and (self.weights or self.finetune or self.precision not in ("auto", "float32")):
             raise GaitError(
                 "the encoder trains from scratch in float32: leave out --weights, --finetune and --precision"
@@ -62,7 +67,7 @@ class Settings:
         if self.model == ENCODER:
             return "from scratch"
         if isinstance(self.finetune, str):
-            return "all fine-tuned"
+            return "all fine-tuned" + f" at {self.resolution} pixels" * bool(self.resolution)
         return f"last {self.finetune} fine-tuned" if self.finetune else "frozen"
 
     def backbone_rate(self, blocks: int) -> float:

@@ -11,13 +11,15 @@ import pandas as pd
 
 from gaitkeras.console import say
 from gaitkeras.evaluation.metrics import predictions_table
-from gaitkeras.files import remove_partial
-from gaitkeras.models.card import ModelCard
+from gaitkeras.files import remove_partial, staged
+from gaitkeras.formats import saved_model
+from gaitkeras.formats.served import Served
 from gaitkeras.reporting import plots
 from gaitkeras.reporting.csv_files import write_csv
 from gaitkeras.training import fit_folder
 from gaitkeras.training.checkpoint import CHECKPOINT_FILE, History
 from gaitkeras.training.plan import Plan, PlannedFit
+from gaitkeras.training.run_folder import FIT_FILE
 from gaitkeras.training.settings import Settings
 
 
@@ -45,23 +47,24 @@ class Trainer(ABC):
     def train(self, planned: PlannedFit, pending: list[PlannedFit], folder: Path) -> Trained:
         """Train one of the pending fits, from its folder's checkpoint if it has one."""
 
-    @abstractmethod
-    def export(self, folder: Path, card: ModelCard) -> None:
-        """Write a finished fit's SavedModel."""
+    def finished(self, folder: Path) -> Any:
+        """Open a finished fit's model."""
+        return fit_folder.load_classifier(folder)[0]
 
     def complete(self, run: Path, about: dict[str, Any]) -> None:
-        plan, settings, metadata = self.plan, self.settings, self.plan.metadata
-        pending = [fit for fit in plan.fits if not (run / fit.folder / fit_folder.FIT_FILE).exists()]
+        plan, settings = self.plan, self.settings
+        pending = [fit for fit in plan.fits if not (run / fit.folder / FIT_FILE).exists()]
         for number, fit in enumerate(plan.fits, 1):
             folder = run / fit.folder
             remove_partial(folder)
-            done = (folder / fit_folder.FIT_FILE).exists()
+            done = (folder / FIT_FILE).exists()
             say(f"Fit {number} of {len(plan.fits)}, {fit.folder}{': already finished' if done else ''}.")
             if not done:
                 self._store(fit, self.train(fit, pending, folder), folder, about)
             (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
             if settings.export and fit.seed == settings.seed and not (folder / "saved_model").exists():
-                self.export(folder, ModelCard(fit.classes, metadata.input_kind, metadata.sampling, metadata.synthetic))
+                with staged(folder / "saved_model") as scratch:
+                    saved_model.write(Served(self.finished(folder), fit_folder.card_of(folder)), scratch)
             # A fine-tuned backbone and its graphs sit in reference cycles, and are large.
             gc.collect()
 

@@ -11,20 +11,18 @@ from gaitkeras.data.decoding import decode_frames
 from gaitkeras.data.records import EncodedWalks
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.splits import walks_of
-from gaitkeras.export import export_classifier
-from gaitkeras.kernels.calibration import calibration_frames
 from gaitkeras.kernels.extractor import has_gpu
 from gaitkeras.models.attention import attention_maps
-from gaitkeras.models.card import ModelCard
 from gaitkeras.models.classifier import classifier_layers, trained_part
 from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.models.vit import rebuild
 from gaitkeras.reporting import plots
 from gaitkeras.training import fit_folder
+from gaitkeras.training.devices import strategy_for
 from gaitkeras.training.fit import Fit
 from gaitkeras.training.inputs import InputStore
 from gaitkeras.training.plan import Plan, PlannedFit
-from gaitkeras.training.precision import choose_precision, training_policy
+from gaitkeras.training.precision import choose_kernel, training_policy
 from gaitkeras.training.settings import Settings
 from gaitkeras.training.trainer import Trained, Trainer
 
@@ -38,17 +36,16 @@ class VitTrainer(Trainer):
             raise GaitError(
                 f"--finetune {settings.finetune} is more than the {blocks} blocks there are: use --finetune all"
             )
+        patch = pretrained.backbone.patch_size[0]
+        if settings.resolution and settings.resolution % patch:
+            raise GaitError(f"--resolution {settings.resolution} is not whole patches: give a multiple of {patch}")
         if has_gpu():
             tf.config.experimental.enable_op_determinism()
         self.plan, self.settings, self.pretrained = plan, settings, pretrained
         self._inputs: InputStore | None = None
         self.backbone_rate = settings.backbone_rate(blocks)
-        self.calibration = calibration_frames(plan.data, plan.metadata)
-        # The same two walks for every seed and rate, so that the check is cached with the features.
         view = plan.fits[0].table["view"][0]
-        at_view = [walk for walk in plan.metadata.walks if walk.view == view]
-        probe = EncodedWalks(plan.data, frozenset([at_view[0], at_view[-1]]))
-        self.precision = choose_precision(settings, pretrained, self.calibration, probe)
+        self.precision, self.calibration = choose_kernel(settings, pretrained, plan.data, plan.metadata, view)
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -61,10 +58,12 @@ class VitTrainer(Trainer):
             "batch_size": self.settings.batch_size,
             "backbone_lr": self.backbone_rate,
             "precision": self.precision,
+            # Only if given: the recipe names a run's default folder.
+            **({"resolution": self.settings.resolution} if self.settings.resolution else {}),
         }
 
-    def export(self, folder: Path, card: ModelCard) -> None:
-        export_classifier(fit_folder.restore(folder, self.pretrained), card, folder / "saved_model")
+    def finished(self, folder: Path) -> Any:
+        return fit_folder.restore(folder, lambda model, weights: self.pretrained)
 
     def train(self, planned: PlannedFit, pending: list[PlannedFit], folder: Path) -> Trained:
         settings, table = self.settings, planned.table
@@ -75,17 +74,18 @@ class VitTrainer(Trainer):
                 walks, frames, self.pretrained, self.precision, self.calibration, settings.finetune
             )
         store = self._inputs
-        backbone = self.pretrained.backbone
-        if settings.finetune:
-            backbone = rebuild(backbone, training_policy(self.precision))
-        layers = classifier_layers(backbone, len(planned.classes), planned.seed)
-        trained = trained_part(layers, settings.finetune)
-        if store.level == "frames":
-            for layer in layers[: -len(trained)]:
-                layer.trainable = False
-        running = layers if store.level == "frames" else trained
-        fit = Fit(running, store.inputs(table), table, planned.classes, settings, planned.seed)
-        history = fit.train(folder, self.backbone_rate)
+        backbone, inputs = self.pretrained.backbone, store.inputs(table)
+        with strategy_for(settings.finetune, settings.batch_size).scope():
+            if settings.finetune:
+                backbone = rebuild(backbone, training_policy(self.precision), settings.resolution)
+            layers = classifier_layers(backbone, len(planned.classes), planned.seed)
+            trained = trained_part(layers, settings.finetune)
+            if store.level == "frames":
+                for layer in layers[: -len(trained)]:
+                    layer.trainable = False
+            running = layers if store.level == "frames" else trained
+            fit = Fit(running, inputs, table, planned.classes, settings, planned.seed)
+            history = fit.train(folder, self.backbone_rate)
         logits = fit.logits(np.arange(len(table)))
         if planned.seed == settings.seed:
             answered = table.assign(predicted=np.array(planned.classes)[logits.argmax(axis=1)])

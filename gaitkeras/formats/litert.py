@@ -1,0 +1,26 @@
+"""LiteRT files, of built-in operators only."""
+
+import io
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from gaitkeras.formats.served import Served
+
+
+def write(served: Served, file: Path) -> None:
+    module = tf.Module()
+    module.weights = [weight.value for weight in served.model.weights]
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([served.function.get_concrete_function()], module)
+    with redirect_stdout(io.StringIO()):
+        file.write_bytes(converter.convert())
+
+
+def reopen(served: Served, file: Path) -> Callable[[np.ndarray], np.ndarray]:
+    from ai_edge_litert.interpreter import Interpreter
+
+    run = Interpreter(str(file)).get_signature_runner()
+    return lambda inputs: np.asarray(run(**{served.spec.name: inputs})[served.output])
