@@ -3,28 +3,18 @@
 python -m benchmarks.angle_sweep --data DATA
 """
 
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 
+from benchmarks.measuring import run_module, timed
 from experiments.angle_sweep import VIEWS
 from gaitkeras.command import Parser, command, count
 from gaitkeras.training.settings import Settings
 
 ROUNDS = 3
-
-
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = work()
-    return time.perf_counter() - started, result
 
 
 def plain_fit_rates(backbone: Any, scaled: np.ndarray, batch: int) -> tuple[float, float]:
@@ -41,20 +31,6 @@ def plain_fit_rates(backbone: Any, scaled: np.ndarray, batch: int) -> tuple[floa
         step(frames[:1], labels[:1], batch_size=batch, verbose=0)
         rates.append(len(frames) / timed(lambda step=step: step(frames, labels, batch_size=batch, verbose=0))[0])
     return rates[0], rates[1]
-
-
-def cached_sweep(data: Path) -> tuple[float, float]:
-    """Run the command, exports included, and return its seconds and peak bytes."""
-    with tempfile.TemporaryDirectory() as run:
-        started, peak = time.perf_counter(), 0
-        arguments = ["-m", "experiments.angle_sweep", "--lr", "1e-4", "--data", str(data), "--out", run]
-        process = psutil.Popen([sys.executable, *arguments])
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.1)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, arguments)
-    return time.perf_counter() - started, peak
 
 
 def compare(data: Path, sample_size: int) -> None:
@@ -97,10 +73,11 @@ def compare(data: Path, sample_size: int) -> None:
             reference += [walk[:, 0] for walk in tokens]
         features = np.concatenate([np.load(cache.path(frames)) for frames in sample])
     train_rate, test_rate = plain_fit_rates(backbone, scaled, settings.batch_size)
-    cached_seconds, peak = cached_sweep(data)
+    with tempfile.TemporaryDirectory() as run:
+        cached = run_module("experiments.angle_sweep", "--lr", "1e-4", "--data", data, "--out", run)
 
     frames, agreement = len(walks) * metadata.sampling.frames, cosines(features, np.concatenate(reference))
-    tuned_sweep = frames / tuned_rate + cached_seconds
+    tuned_sweep = frames / tuned_rate + cached.seconds
     plain_sweep = settings.epoch_count * frames * (TRAIN_SHARE / train_rate + (1 - TRAIN_SHARE) / test_rate)
     print(
         f"\n{len(scaled)} {'SYNTHETIC ' * metadata.synthetic}{metadata.input_kind} frames",
@@ -108,7 +85,7 @@ def compare(data: Path, sample_size: int) -> None:
         f"{cache.extractor.precision}: {tuned_rate:.2f} frames/s",
         f"features: {tuned_rate / plain_rate:.2f}× as fast",
         f"cosine to float32: worst {agreement.min():.5f}, mean {agreement.mean():.5f}",
-        f"sweep, features cached: {cached_seconds:.0f} s, peak {peak / 1e9:.2f} GB",
+        f"sweep, features cached: {cached}",
         f"sweep of {frames:,} frames, empty cache (extrapolated): {tuned_sweep / 60:.0f} min",
         f"plain model.fit (extrapolated): {plain_sweep / 3600:.0f} h, {plain_sweep / tuned_sweep:.0f}× as long",
         sep="\n",

@@ -1,7 +1,9 @@
 """Strangers' scores under CASIA-B's camera and two simulated ones: the source of `recognition.threshold`'s constants.
 
-python -m experiments.standard_protocol --data DATA --validate --steps 1500 --out held-out
+python -m experiments.standard_protocol --data DATA --split HALVES.json --steps 4000 --out held-out
 python -m benchmarks.calibration --data DATA --model held-out/encoder
+
+HALVES.json trains on subjects 001–037. The rest of 001–074 are scored here; the test subjects have no part.
 """
 
 from dataclasses import asdict
@@ -11,12 +13,14 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from benchmarks.strangers import by_gallery_size
 from gaitkeras.command import Parser, command
 from gaitkeras.data.metadata import Metadata
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.subjects import SubjectSplit
 from gaitkeras.kernels.embedder import Embedder
+from gaitkeras.vision.walking import MIN_WALK_FRAMES
 from gaitkeras.walks import GALLERY_TAKES
 
 VIEWS = (0, 54, 90)
@@ -31,6 +35,19 @@ def seen_by(walk: np.ndarray, bend: float, width: float, edge: float) -> np.ndar
     return ((np.array(moved, float) - edge) * 2.5 + 128).clip(0, 255).astype(np.uint8)
 
 
+def report(camera: str, walks: pd.DataFrame, vectors: np.ndarray, trained_on: int) -> None:
+    others = []
+    for _, rows in walks.groupby("view"):
+        gallery, probes = rows[rows["take"] <= GALLERY_TAKES], rows[rows["take"] > GALLERY_TAKES]
+        scores = pd.DataFrame(np.arctanh(vectors[gallery.index] @ vectors[probes.index].T))
+        best = scores.groupby(gallery["subject"].to_numpy()).max()
+        others.append(best.mask(best.index.to_numpy()[:, None] == probes["subject"].to_numpy()))
+    table = pd.concat(others, axis=1)
+    print(f"{camera}: level {table.mean().mean():.2f}, spread {table.var(ddof=0).mean() ** 0.5:.3f}")
+    rates = by_gallery_size(walks, vectors, trained_on).drop(columns="view")
+    print(rates.groupby(["apart", "enrolled"]).mean().round(2))
+
+
 def main() -> None:
     parser = Parser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
@@ -39,23 +56,20 @@ def main() -> None:
     with command():
         from gaitkeras.data.records import read_silhouettes
 
-        encoder, held_out = StoredEncoder.load(given.model), SubjectSplit.standard().validation().test
-        if set(held_out) & set(encoder.training["subjects"]):
-            raise GaitError(f"{given.model} has seen subjects 063–074: train it with --validate")
+        encoder = StoredEncoder.load(given.model)
+        held_out = set(SubjectSplit.standard().train) - set(encoder.training["subjects"])
+        if not held_out:
+            raise GaitError(f"{given.model} has seen all of subjects 001–074: train it on some of them")
         embed, walks = Embedder(encoder), Metadata.load(given.data).walks
-        wanted = [walk for walk in walks if walk.subject in held_out and walk.condition == "nm" and walk.view in VIEWS]
-        found = {walk: frames for walk, frames in read_silhouettes(given.data, wanted) if len(frames) >= 20}
-        table = pd.DataFrame(map(asdict, found))
+        wanted = [walk for walk in walks if walk.subject in held_out and walk.condition == "nm"]
         for name, camera in CAMERAS.items():
-            vectors = np.stack([embed(seen_by(walk, *camera) if camera else walk) for walk in found.values()])
-            for view, rows in table.groupby("view"):
-                gallery, probes = rows[rows["take"] <= GALLERY_TAKES], rows[rows["take"] > GALLERY_TAKES]
-                scores = pd.DataFrame(np.arctanh(vectors[gallery.index] @ vectors[probes.index].T))
-                best = scores.groupby(gallery["subject"].to_numpy()).max()
-                others = best.mask(best.index.to_numpy()[:, None] == probes["subject"].to_numpy())
-                print(
-                    f"{name}, {view}°: level {others.mean().mean():.2f}, spread {others.var(ddof=0).mean() ** 0.5:.3f}"
-                )
+            seen = read_silhouettes(given.data, [walk for walk in wanted if walk.view in VIEWS or not camera])
+            found = {
+                walk: embed(seen_by(frames, *camera) if camera else frames)
+                for walk, frames in seen
+                if len(frames) >= MIN_WALK_FRAMES
+            }
+            report(name, pd.DataFrame(map(asdict, found)), np.stack(list(found.values())), encoder.people)
 
 
 if __name__ == "__main__":

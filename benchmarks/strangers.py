@@ -50,8 +50,9 @@ def by_gallery_size(walks: pd.DataFrame, vectors: np.ndarray, trained_on: int) -
         for view, gallery in walks[enrolled].groupby("view"):
             for apart in (0, 36):
                 probes = walks[~enrolled & (abs(walks["view"] - view) == apart)]
-                rates = open_set_rates(vectors, gallery, probes, size, trained_on, DRAWS)
-                rows.append({"apart": apart, "enrolled": size, "view": view, **rates})
+                if len(probes):
+                    rates = open_set_rates(vectors, gallery, probes, size, trained_on, DRAWS)
+                    rows.append({"apart": apart, "enrolled": size, "view": view, **rates})
     return pd.DataFrame(rows)
 
 

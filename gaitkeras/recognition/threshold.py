@@ -7,17 +7,18 @@ person's: its scores with all the others show what a stranger gets here. docs/re
 import math
 
 import numpy as np
-from scipy.special import stdtrit
 
 from gaitkeras.errors import GaitError
 
 FALSE_ACCEPT_RATE = 0.01
-# In atanh(score), from subjects 063–074 under CASIA-B's camera and two simulated ones, with a model that held them out.
-LEVEL, LEVEL_SPREAD = 0.4, 0.25
+# In atanh(score), from training subjects under CASIA-B's camera and two simulated ones, by models that held them out.
+LEVEL, LEVEL_SPREAD, LEAST_LEVEL = 0.4, 0.25, 0.2
 SPREAD, SPREAD_GROWTH = 0.11, 0.06
 # The calibration counts as this many other people.
 SPREAD_WEIGHT = 20
 CALIBRATION_PEOPLE = 62
+# A stranger's mean lead over the runner-up, in spreads. It shrinks as the gallery grows, as far as that was measured.
+LEAD, LEAD_SHRINKAGE, LARGEST_MEASURED = 0.55, 0.07, 25
 
 
 def checked_rate(false_accept_rate: float) -> float:
@@ -37,6 +38,8 @@ def threshold(others: np.ndarray, false_accept_rate: float, trained_on: int = CA
     variance = (SPREAD_WEIGHT * expected**2 + ((scores - seen) ** 2).sum()) / freedom
     doubt = 1 / (1 / LEVEL_SPREAD**2 + count / variance)
     level = doubt * (LEVEL / LEVEL_SPREAD**2 + count * seen / variance)
-    # A stranger gets one try at each person.
-    reach = -stdtrit(freedom, false_accept_rate / (count + 1))
-    return math.tanh(level + reach * math.sqrt(variance + doubt))
+    # Look-alikes come in groups, so the runner-up shows how high this walk's chance scores go.
+    bar = scores.max(initial=max(level, LEAST_LEVEL))
+    # Their scores have an exponential tail, and so has the best one's lead, however many people are enrolled.
+    lead = LEAD * min(count + 1, LARGEST_MEASURED) ** -LEAD_SHRINKAGE * math.sqrt(variance + doubt)
+    return math.tanh(bar - lead * math.log(false_accept_rate))

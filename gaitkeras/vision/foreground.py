@@ -21,7 +21,9 @@ MIN_BODY_ROWS, MIN_BODY_SHARE = 24, 0.07
 SHADOW_DARKEST, SHADOW_TINT, REFLECTION_TINT = 0.45, 0.1, 0.3
 # Shares of a body's height; the first two are from the top.
 SHINS, HIPS, LEG_WIDTH = (0.55, 0.75), 0.55, 0.05
-EDGE_LEVEL = 0.4
+# In percent of the scene's brightness; a share of the pixels at the shins; a share of the height.
+SAME_SHADE, STRAY_SHARE, UPRIGHT = 12, 0.05, 0.1
+EDGE_LEVEL = 0.5
 # Nothing on a body is thinner than its height over this.
 THINNEST = 70
 
@@ -132,11 +134,12 @@ def _shadow(frame: np.ndarray, scene: np.ndarray, changed: np.ndarray, brush: np
     darkest, brightest = cv2.min(cv2.min(blue, green), red), cv2.max(cv2.max(blue, green), red)
     grey = (changed > 0) & (brightest - darkest < 100 * SHADOW_TINT) & (brightest < 100)
     shins = slice(int(SHINS[0] * len(grey)), int(SHINS[1] * len(grey)))
-    # Grey trousers, unless something else there is a leg, are told from their shadow by being darker.
-    has_legs = np.count_nonzero(changed[shins] * ~grey[shins]) > LEG_WIDTH * len(grey) * len(grey[shins])
-    is_grey_leg = not has_legs and grey[shins].any() and len(grey) > grey.shape[1]
-    least = max(100 * SHADOW_DARKEST, np.median(darkest[shins][grey[shins]]) + 12 if is_grey_leg else 0)
-    shadow = np.uint8(255) * (grey & (darkest > least))
+    shadow = np.uint8(255) * (grey & (darkest > 100 * SHADOW_DARKEST))
+    is_grey_leg = len(grey) > grey.shape[1] and _are_trousers(darkest[shins], grey[shins], changed[shins], len(grey))
+    if is_grey_leg:
+        # Grey trousers are told from their shadow by being darker, or by standing where it lies flat.
+        dark = changed * ~(grey & (darkest > np.median(darkest[shins][grey[shins]]) + SAME_SHADE))
+        shadow &= ~cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones((int(UPRIGHT * len(grey)) | 1, 1), np.uint8))
     left, top, width, height = cv2.boundingRect(cv2.morphologyEx(changed & ~shadow, cv2.MORPH_OPEN, brush))
     # A pale shirt may leave only the legs and the head, or the legs alone.
     hips = int(HIPS * (top + height))
@@ -144,9 +147,18 @@ def _shadow(frame: np.ndarray, scene: np.ndarray, changed: np.ndarray, brush: np
     # A reflection is tinted too, but it lies below the lowest thing that no reflection could be.
     solid = (darkest < 100 * SHADOW_DARKEST) | (brightest > 105) | (brightest - darkest > 100 * REFLECTION_TINT)
     _, top, _, height = cv2.boundingRect(cv2.morphologyEx(changed * solid, cv2.MORPH_OPEN, brush))
-    if top + height > SHINS[1] * len(shadow):
+    if top + height > SHINS[1] * len(shadow) and not is_grey_leg:
         shadow[top + height :] = 255
     return np.asarray(shadow)
+
+
+def _are_trousers(shades: np.ndarray, grey: np.ndarray, changed: np.ndarray, height: int) -> bool:
+    """Grey at the shins is cloth if nothing else there is a leg, or if the rest of the leg is of its shade."""
+    tinted = (changed > 0) & ~grey
+    if np.count_nonzero(grey) <= STRAY_SHARE * np.count_nonzero(tinted):
+        return False
+    has_legs = np.count_nonzero(tinted) > LEG_WIDTH * height * len(grey)
+    return not has_legs or bool(abs(np.median(shades[grey]) - np.median(shades[tinted])) < SAME_SHADE)
 
 
 def _fill_holes(mask: np.ndarray, levels: np.ndarray, threshold: float) -> None:

@@ -1,0 +1,163 @@
+"""Each feature as a command, as a Python call, and as its baseline."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gaitkeras
+from benchmarks import inputs, plain
+from experiments.angle_sweep import PROTOCOL
+from gaitkeras.files import cache_folder
+from gaitkeras.models.catalogue import EXPORT_FORMATS
+
+HEAD_EPOCHS, RESOLUTION = 50, 80
+Work = Callable[[Any, Path], object]
+
+
+@dataclass(frozen=True)
+class Job:
+    """`make` fills a folder for one size. The rest take what it returned, and a new path to write to."""
+
+    sizes: tuple[Any, Any]
+    unit: str
+    make: Callable[[Path, Any], Any]
+    command: Callable[[Any, Path], list[object]] | None
+    call: Work
+    baseline: Work
+    baseline_name: str
+    before_each: Callable[[], None] = lambda: None
+    on_one_core: bool = False
+
+
+def _conversion(sizes: tuple[int, int], make: Any, baseline: Work, name: str, on_one_core: bool = False) -> Job:
+    def command(source: Path, out: Path) -> list[object]:
+        return ["gaitkeras", "convert", source, out]
+
+    return Job(
+        sizes, "walks", make, command, lambda *paths: gaitkeras.convert(*paths), baseline, name, on_one_core=on_one_core
+    )
+
+
+def _fit(sizes: tuple[int, int], make: Any, baseline: Work, name: str, **settings: Any) -> Job:
+    def command(data: Path, out: Path) -> list[object]:
+        options = [part for option, value in settings.items() for part in (f"--{option}", value)]
+        return ["experiments.angle_sweep", "--data", data, "--out", out, "--views", 90, "--no-export", *options]
+
+    def call(data: Path, out: Path) -> None:
+        PROTOCOL.run(data=data, out=out, views=[90], export=False, **settings)
+
+    return Job(sizes, "walks", make, command, call, baseline, name)
+
+
+def _export(kind: str) -> Job:
+    return Job(
+        ("encoder", "vit-b16"),
+        "",
+        inputs.model,
+        lambda model, out: ["gaitkeras", "export", model, "--format", kind, "--out", out],
+        lambda model, out: gaitkeras.export_model(model, kind, out),
+        plain.export,
+        "Keras's SavedModel export",
+    )
+
+
+def _with_features(folder: Path, walks: int) -> Path:
+    gaitkeras.extract_features(data := inputs.records(folder, walks))
+    return data
+
+
+def _read_records(data: Path, out: Path) -> None:
+    from gaitkeras.data.decoding import decode_frames
+    from gaitkeras.data.records import read_view
+
+    for _ in read_view(data, 90).map(lambda walk: decode_frames(walk["frames"]), num_parallel_calls=-1):
+        pass
+
+
+def _video(folder: Path, seconds: int) -> Path:
+    inputs.gallery(folder, 1)
+    return inputs.crossings(folder, seconds)
+
+
+def _search(gallery: Path, out: Path) -> None:
+    recogniser = gaitkeras.Recogniser(gallery)
+    vector = recogniser.embed(next(inputs.aligned_walks(gallery.parent)))
+    for _ in range(plain.SEARCHES):
+        recogniser.search(vector)
+
+
+JOBS = {
+    "convert-png": _conversion((50, 500), inputs.pngs, plain.convert_pngs, "OpenCV loop", on_one_core=True),
+    "convert-zip": _conversion((30, 300), inputs.archive, plain.convert_archive, "unpacking, OpenCV loop"),
+    "convert-pkl": _conversion((100, 1000), inputs.pickles, plain.convert_pickles, "OpenCV loop"),
+    "convert-video": _conversion(
+        (6, 60), inputs.videos, plain.convert_videos, "OpenCV loop with MOG2", on_one_core=True
+    ),
+    "read-records": Job((100, 1000), "walks", inputs.records, None, _read_records, plain.read_records, "TFDS"),
+    "features": Job(
+        (2, 20),
+        "walks",
+        inputs.records,
+        lambda data, out: ["pipelines.extract_features", data],
+        lambda data, out: gaitkeras.extract_features(data),
+        plain.features,
+        "float32 keras-hub",
+        before_each=lambda: shutil.rmtree(cache_folder() / "features", ignore_errors=True),
+    ),
+    "head-fit": _fit(
+        (120, 1200),
+        _with_features,
+        partial(plain.fit_head, epochs=HEAD_EPOCHS),
+        "`model.fit` on features",
+        epochs=HEAD_EPOCHS,
+    ),
+    "fine-tune": _fit(
+        (10, 100),
+        partial(inputs.records, frames=2),
+        partial(plain.fine_tune, resolution=RESOLUTION),
+        "keras-hub, `model.fit`",
+        finetune="all",
+        resolution=RESOLUTION,
+        epochs=1,
+    ),
+    "train-encoder": Job(
+        (10, 100),
+        "steps",
+        lambda folder, steps: (inputs.records(folder, 20), steps),
+        lambda made, out: ["gaitkeras", "train", made[0], "--out", out, "--from-scratch", "--steps", made[1]],
+        lambda made, out: gaitkeras.train(made[0], out, None, made[1]),
+        lambda made, out: plain.train_encoder(made[0], out, made[1]),
+        "`model.fit`, Adam, one batch",
+    ),
+    "embed": Job(
+        (30, 300),
+        "walks",
+        inputs.pickles,
+        lambda source, out: ["gaitkeras", "embed", source, "--out", out.with_suffix(".npz")],
+        lambda source, out: gaitkeras.embed(source),
+        plain.embed,
+        "Keras, a walk at a time",
+    ),
+    "video": Job(
+        (6, 60),
+        "seconds",
+        _video,
+        lambda video, out: ["gaitkeras", "identify", video, "--gallery", video.with_name("gallery.db")],
+        lambda video, out: gaitkeras.identify(video, gallery=video.with_name("gallery.db")),
+        plain.subtract_background,
+        "MOG2 alone",
+    ),
+    "gallery": Job(
+        (10_000, 100_000),
+        "walks",
+        inputs.gallery,
+        lambda gallery, out: ["gaitkeras", "identify", gallery.with_name("probe"), "--gallery", gallery],
+        _search,
+        plain.search,
+        "SQLite and numpy",
+    ),
+    **{f"export-{kind}": _export(kind) for kind in EXPORT_FORMATS},
+}
