@@ -16,10 +16,10 @@ import pandas as pd
 from benchmarks.strangers import by_gallery_size
 from gaitkeras.command import Parser, command
 from gaitkeras.data.metadata import Metadata
+from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.subjects import SubjectSplit
-from gaitkeras.kernels.embedder import Embedder
 from gaitkeras.vision.walking import MIN_WALK_FRAMES
 from gaitkeras.walks import GALLERY_TAKES
 

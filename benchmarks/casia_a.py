@@ -19,9 +19,9 @@ from gaitkeras.command import Parser, command
 from gaitkeras.data.footage import OpenClip
 from gaitkeras.data.sources import input_clips, without_faults
 from gaitkeras.data.tracks import Track, input_tracks
+from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.evaluation.retrieval import mean_silhouette
-from gaitkeras.kernels.embedder import Embedder
 from gaitkeras.vision.foreground import walker_mask
 from gaitkeras.vision.scene import with_scenes
 

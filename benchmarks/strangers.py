@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 
 from gaitkeras.command import Parser, command
 from gaitkeras.data.metadata import Metadata
+from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.evaluation.retrieval import Trials
 from gaitkeras.evaluation.subjects import SubjectSplit
-from gaitkeras.kernels.embedder import Embedder
 from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE, threshold
 from gaitkeras.walks import GALLERY_TAKES
 

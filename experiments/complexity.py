@@ -15,8 +15,8 @@ from joblib.externals.loky import ProcessPoolExecutor
 from gaitkeras.command import Parser, command
 from gaitkeras.errors import GaitError, WeightsUnavailable
 from gaitkeras.files import read_versioned, write_versioned
+from gaitkeras.fitting.run_folder import RUN_FORMAT, claim, default_folder
 from gaitkeras.training.options import add_model_options, add_options, weights_by_model
-from gaitkeras.training.run_folder import RUN_FORMAT, claim, default_folder
 
 if TYPE_CHECKING:
     from gaitkeras.reporting.results import Results

@@ -15,9 +15,9 @@ from experiments import angle_sweep, complexity, cross_view, frontal_view
 from gaitkeras.command import Parser, command
 from gaitkeras.console import say
 from gaitkeras.errors import GaitError, WeightsUnavailable
+from gaitkeras.fitting.run_folder import claim, default_folder
 from gaitkeras.training.options import SETTING_DEFAULTS, add_model_options, add_options, weights_by_model
 from gaitkeras.training.protocol import Protocol
-from gaitkeras.training.run_folder import claim, default_folder
 from gaitkeras.training.settings import Settings
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ import numpy as np
 from gaitkeras.console import progress
 from gaitkeras.data.sources import Skipped, without_faults
 from gaitkeras.data.tracks import input_tracks
+from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.errors import GaitError
 from gaitkeras.files import staged
-from gaitkeras.kernels.embedder import Embedder
 
 
 @dataclass(frozen=True)

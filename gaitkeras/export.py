@@ -13,8 +13,8 @@ from gaitkeras.encoder.stored import CARD_FILE, StoredEncoder
 from gaitkeras.errors import GaitError, needs_extra
 from gaitkeras.evaluation.metrics import cosines
 from gaitkeras.files import is_vacant, staged
+from gaitkeras.fitting.run_folder import FIT_FILE
 from gaitkeras.models.catalogue import EXPORT_FORMATS
-from gaitkeras.training.run_folder import FIT_FILE
 from gaitkeras.vision.silhouettes import align, enlarge, mirrored
 
 if TYPE_CHECKING:

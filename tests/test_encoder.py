@@ -22,9 +22,9 @@ from gaitkeras.data.metadata import Metadata
 from gaitkeras.data.walk_store import WalkStore
 from gaitkeras.encoder import job
 from gaitkeras.encoder.design import Design
+from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.network import Encoder
 from gaitkeras.encoder.stored import PACKAGED, StoredEncoder
-from gaitkeras.kernels.embedder import Embedder
 from gaitkeras.vision.silhouettes import mirrored
 
 TINY = Design(branches=2, stem=4, shape=4, row=8, strip=8, vector=4, nuisances=2)
@@ -33,7 +33,7 @@ KILLED_AFTER_A_ROUND = """
 import os, signal, sys
 from gaitkeras.cli import main
 from gaitkeras.encoder import recipe
-from gaitkeras.training.checkpoint import Checkpoint
+from gaitkeras.fitting.checkpoint import Checkpoint
 recipe.ROUND_STEPS, save = 2, Checkpoint.save_if_due
 if sys.argv[1] == "kill":
     Checkpoint.save_if_due = lambda *given: save(*given) or os.kill(os.getpid(), signal.SIGKILL)

@@ -13,7 +13,7 @@ from experiments.angle_sweep import PROTOCOL
 KILLER = """
 import os, pkgutil, signal, sys
 from experiments.angle_sweep import PROTOCOL
-from gaitkeras.training import checkpoint
+from gaitkeras.fitting import checkpoint
 checkpoint.WORK_PER_SAVE = 0
 owner, name, calls, *options = sys.argv[1:]
 owner, left = pkgutil.resolve_name(owner), iter(range(int(calls) - 1))
@@ -26,7 +26,7 @@ setattr(owner, name, fatal)
 PROTOCOL.main(options)
 """
 EXTRACTION = ("gaitkeras.training.feature_cache:FeatureCache", "store", "12")
-FIT = ("gaitkeras.training.checkpoint:Checkpoint", "save_if_due", "2")
+FIT = ("gaitkeras.fitting.checkpoint:Checkpoint", "save_if_due", "2")
 EXPORT = ("tensorflow:saved_model", "save", "1")
 
 

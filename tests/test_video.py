@@ -150,3 +150,19 @@ def test_an_unusable_video_gets_its_cause(tmp_path, frames, cause):
     said = refusal(main, "embed", write_video(tmp_path / "walk.mp4", frames()), "--out", tmp_path / "out.npz")
     assert cause in said and "walk.mp4" in said
     assert not (tmp_path / "out.npz").exists()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_trousers_of_nearly_the_walls_tint_keep_their_legs_and_lose_their_shadow(tmp_path, seed):
+    folds = cv2.resize(np.random.default_rng(seed).normal(0, 1, (30, 40)), WALK.shape[:0:-1])
+    cloth = np.where(
+        np.arange(240)[:, None, None] < 115, 0.2, np.dstack([0.56 + 0 * folds] * 2 + [0.66 + 0.03 * folds])
+    )
+    frames = []
+    for wall, mask in zip(film(0 * WALK, 3), WALK, strict=True):
+        left, top, width, height = cv2.boundingRect(mask)
+        floor = np.ones((*mask.shape, 1))
+        floor[top + height - 5 : top + height + 1, left : left + width + 30] = 0.62
+        frames.append((wall * np.where(mask[..., None] > 0, cloth, floor)).astype(np.uint8))
+    (track,) = tracks_of(write_video(tmp_path / "walk.mp4", frames))
+    assert overlap(track, WALK) > 0.8

@@ -1,5 +1,6 @@
 """A source of walks to a data set of TFRecords, on every core or on Beam."""
 
+import atexit
 import pickle
 import tempfile
 import zlib
@@ -111,9 +112,9 @@ def _on_beam(source: Path, parts: int, sampling: Sampling, data: Path, beam: Seq
 def _start_worker(source: Path, sampling: Sampling, scratch: Path) -> Callable[[int], None]:
     held = ExitStack()
     clips, roster = held.enter_context(open_data_set(source))
+    atexit.register(held.close)
 
-    def encode(number: int, held: ExitStack = held) -> None:
-        """`held` keeps the source open for as long as this function lives."""
+    def encode(number: int) -> None:
         write_checked(scratch / str(number), pickle.dumps(encode_part(clips.part(number), sampling, roster.can_label)))
 
     return encode

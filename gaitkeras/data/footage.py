@@ -7,6 +7,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -47,6 +48,10 @@ class OpenClip(ExitStack):
             return _checked(lambda: iter(frames), limit)
         return _checked(self._images, limit)
 
+    def glimpses(self, step: int) -> Iterator[np.ndarray]:
+        """Every `step`th frame. The images between are not decoded."""
+        return self._images(step) if self.clip.form == "images" else islice(self.footage()(), 0, None, step)
+
     def background(self) -> Footage | None:
         if self.clip.background is None:
             return None
@@ -58,8 +63,8 @@ class OpenClip(ExitStack):
             self._skip("(its bkgrd clip)", error)
             return None
 
-    def _images(self) -> Iterator[np.ndarray]:
-        for name, content in self.clip.files.items():
+    def _images(self, step: int = 1) -> Iterator[np.ndarray]:
+        for name, content in islice(self.clip.files.items(), 0, None, step):
             try:
                 yield _image(_read(content))
             except GaitError as error:

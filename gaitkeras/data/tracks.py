@@ -1,6 +1,6 @@
 """A clip to its walks, as the encoder reads them. No TensorFlow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -19,6 +19,7 @@ from gaitkeras.vision.tracking import PERSON_SHARE, follow
 from gaitkeras.vision.walking import MIN_WALK_FRAMES, TOO_SHORT, Walking, walking
 
 COMPANY_SECONDS = 0.8
+GLIMPSE_STEP = 5
 EMPTY = "nobody is seen in it: the walker must move, stand out from the scene and fill a tenth of its height"
 
 
@@ -61,7 +62,7 @@ def read_tracks(clip: Clip) -> Iterator[Track | Skipped]:
             first = next(footage())
             is_mask = kind_of(footage) == "silhouette"
             is_cropped = is_mask and len(first) == SILHOUETTE_SIZE
-            if is_cropped or (is_mask and clip.form != "video" and not _shows_several(footage)):
+            if is_cropped or (is_mask and clip.form != "video" and not _shows_several(opened.glimpses(GLIMPSE_STEP))):
                 yield _whole_clip(footage, opened)
             else:
                 yield from _tracked(footage, opened, is_mask, shrink(as_bgr(first)).shape[1::-1])
@@ -102,10 +103,10 @@ def _masked_bodies(frame: np.ndarray) -> list[Body]:
     return bodies_in_mask(np.uint8(255) * (shrink(as_mask(frame)) > 127))
 
 
-def _shows_several(footage: Footage) -> bool:
+def _shows_several(masks: Iterable[np.ndarray]) -> bool:
     """Tell whether a segmenter's masks often show two people of a size, side by side."""
     pairs = []
-    for bodies in map(_masked_bodies, islice(footage(), 0, None, 5)):
+    for bodies in map(_masked_bodies, masks):
         boxes = sorted((body.box for body in bodies), key=lambda box: box[1] - box[3])[:2]
         if len(boxes) < 2:
             pairs.append(False)
@@ -113,4 +114,4 @@ def _shows_several(footage: Footage) -> bool:
         # The pieces of one broken mask lie above one another, and so share few rows.
         shared_rows = min(box[3] for box in boxes) - max(box[1] for box in boxes)
         pairs.append(shared_rows > PERSON_SHARE * (boxes[0][3] - boxes[0][1]))
-    return bool(np.mean(pairs) > 0.25)
+    return bool(sum(pairs) > 0.25 * len(pairs))

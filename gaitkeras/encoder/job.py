@@ -12,8 +12,8 @@ from gaitkeras.encoder.recipe import BATCH_SIZE, SCRATCH_RATE, TUNING_RATE, Reci
 from gaitkeras.encoder.stored import CARD_FILE, StoredEncoder
 from gaitkeras.errors import GaitError
 from gaitkeras.files import digest
-from gaitkeras.training.onednn import prefer_onednn
-from gaitkeras.training.run_folder import claim
+from gaitkeras.fitting.onednn import prefer_onednn
+from gaitkeras.fitting.run_folder import claim
 from gaitkeras.walks import Walk
 
 

@@ -16,9 +16,9 @@ from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.retrieval import Trials, mean_silhouette
 from gaitkeras.evaluation.subjects import SubjectSplit, listed
 from gaitkeras.files import digest
+from gaitkeras.fitting.run_folder import claim, default_folder
 from gaitkeras.reporting.results import Results
 from gaitkeras.reporting.retrieval import NOT_STANDARD, sections
-from gaitkeras.training.run_folder import claim, default_folder
 from gaitkeras.walks import VIEWS, Walk
 
 ENCODER_FOLDER = "encoder"
@@ -96,7 +96,7 @@ class OpenSetRun:
 
     def _report(self, encoder: StoredEncoder, folder: Path) -> Results:
         from gaitkeras.data.records import read_silhouettes
-        from gaitkeras.kernels.embedder import Embedder
+        from gaitkeras.encoder.embedder import Embedder
 
         embedder, walks = Embedder(encoder), self.trials.walks
         found: dict[Walk, tuple[np.ndarray, np.ndarray]] = {}

@@ -7,12 +7,12 @@ from typing import Any
 import keras
 import numpy as np
 
+from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.learner import LOGIT_SCALE
 from gaitkeras.encoder.network import Encoder
 from gaitkeras.encoder.sampler import Sampler
 from gaitkeras.encoder.statistics import standardisation, within_class
 from gaitkeras.encoder.stored import StoredEncoder
-from gaitkeras.kernels.embedder import Embedder
 from gaitkeras.vision.silhouettes import mirrored
 
 STANDARDISING_BATCHES = 30

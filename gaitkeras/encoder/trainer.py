@@ -18,8 +18,8 @@ from gaitkeras.encoder.recipe import Recipe
 from gaitkeras.encoder.sampler import Sampler, balanced
 from gaitkeras.encoder.statistics import measure
 from gaitkeras.encoder.stored import StoredEncoder
+from gaitkeras.fitting.checkpoint import CHECKPOINT_FILE
 from gaitkeras.reporting.csv_files import write_csv
-from gaitkeras.training.checkpoint import CHECKPOINT_FILE
 from gaitkeras.walks import Walk
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import onnx
 import onnxruntime
 
+from gaitkeras.encoder.embedder import OPSET, encoder_graph
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.formats.served import Served
-from gaitkeras.kernels.embedder import OPSET, encoder_graph
 
 
 def write(served: Served, file: Path) -> None:

@@ -9,9 +9,9 @@ import numpy as np
 
 from gaitkeras.data.sources import Skipped, without_faults
 from gaitkeras.data.tracks import Track, input_tracks, is_ambiguous
+from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.errors import GaitError
-from gaitkeras.kernels.embedder import Embedder
 from gaitkeras.recognition.gallery import Gallery, name_key
 from gaitkeras.recognition.matching import Match, Recogniser
 from gaitkeras.recognition.rendering import Rendering

@@ -1,5 +1,7 @@
 """The gallery: one SQLite file of names, aligned silhouettes, and each encoder's vectors for them."""
 
+from __future__ import annotations
+
 import os
 import sqlite3
 import unicodedata
@@ -7,12 +9,16 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from gaitkeras.console import progress
 from gaitkeras.errors import GaitError, first_line
 from gaitkeras.files import digest
+
+# Loading numpy would be most of the time that `list` takes.
+if TYPE_CHECKING:
+    import numpy as np
+
+    Embed = Callable[[np.ndarray], np.ndarray]
 
 GALLERY_FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"GAIT")
@@ -31,8 +37,6 @@ SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {GALLERY_FORMAT}",
 )
-
-Embed = Callable[[np.ndarray], np.ndarray]
 
 
 def name_key(name: str) -> str:
@@ -97,6 +101,8 @@ class Gallery:
 
     def vectors(self, encoder: str, size: int, embed: Embed) -> tuple[list[str], np.ndarray, np.ndarray]:
         """Return the names, the row at which each one's walks start, and this encoder's vector for every walk."""
+        import numpy as np
+
         if os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK):
             self._embed_missing(encoder, embed)
         with self._open() as database:
@@ -112,6 +118,8 @@ class Gallery:
         return [names[person] for person in people], starts, vectors
 
     def _embed_missing(self, encoder: str, embed: Embed) -> None:
+        from gaitkeras.console import progress
+
         with self._open() as database:
             query = "SELECT id FROM walks WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE walk = id AND encoder = ?)"
             missing = [walk for (walk,) in database.execute(query, (encoder,))]
@@ -164,5 +172,7 @@ def _packed(vector: np.ndarray) -> bytes:
 
 
 def _silhouettes(database: sqlite3.Connection, walk: int) -> np.ndarray:
+    import numpy as np
+
     (packed,) = database.execute("SELECT silhouettes FROM walks WHERE id = ?", (walk,)).fetchone()
     return np.frombuffer(zlib.decompress(packed), np.uint8).reshape(-1, *FRAME_SHAPE)

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from gaitkeras.data.tracks import Track
+from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.errors import GaitError
-from gaitkeras.kernels.embedder import Embedder
 from gaitkeras.recognition.gallery import Gallery
 from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE, checked_rate, threshold
 

@@ -18,7 +18,7 @@ from gaitkeras.encoder.readout import readout
 from gaitkeras.encoder.sampler import Sampler, balanced, even_windows
 from gaitkeras.evaluation.metrics import epoch_row
 from gaitkeras.evaluation.splits import WALK_COLUMNS, walks_of
-from gaitkeras.training.checkpoint import History
+from gaitkeras.fitting.checkpoint import History
 from gaitkeras.training.plan import Plan, PlannedFit
 from gaitkeras.training.settings import Settings
 from gaitkeras.training.trainer import Trained, Trainer

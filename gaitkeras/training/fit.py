@@ -10,11 +10,11 @@ import pandas as pd
 import tensorflow as tf
 
 from gaitkeras.evaluation.metrics import epoch_row
+from gaitkeras.fitting.checkpoint import History
+from gaitkeras.fitting.loop import run_epochs
 from gaitkeras.kernels.extractor import has_gpu
 from gaitkeras.models.chain import Chain
-from gaitkeras.training.checkpoint import History
 from gaitkeras.training.inputs import Inputs
-from gaitkeras.training.loop import run_epochs
 from gaitkeras.training.optimiser import make_optimiser
 from gaitkeras.training.settings import Settings
 

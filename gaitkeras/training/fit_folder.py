@@ -15,13 +15,13 @@ from gaitkeras.encoder.network import Encoder
 from gaitkeras.encoder.readout import walk_head
 from gaitkeras.errors import GaitError, first_line
 from gaitkeras.files import read_versioned, staged, write_versioned
+from gaitkeras.fitting.run_folder import FIT_FILE, RUN_FORMAT
 from gaitkeras.models.card import ModelCard
 from gaitkeras.models.catalogue import ENCODER
 from gaitkeras.models.chain import Chain
 from gaitkeras.models.classifier import classifier_layers, trained_part
 from gaitkeras.models.pretrained import Pretrained
 from gaitkeras.models.vit import rebuild
-from gaitkeras.training.run_folder import FIT_FILE, RUN_FORMAT
 from gaitkeras.vision.sampling import Sampling
 
 WEIGHTS_FILE = "trained.weights.h5"

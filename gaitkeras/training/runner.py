@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from gaitkeras.console import say
 from gaitkeras.errors import GaitError, needs_extra
+from gaitkeras.fitting.onednn import prefer_onednn
+from gaitkeras.fitting.run_folder import claim, default_folder
 from gaitkeras.models.catalogue import ENCODER
 from gaitkeras.reporting.results import Results, Section
-from gaitkeras.training.onednn import prefer_onednn
 from gaitkeras.training.plan import Plan
 from gaitkeras.training.protocol import Protocol
-from gaitkeras.training.run_folder import claim, default_folder
 from gaitkeras.training.scoring import section_of
 from gaitkeras.training.settings import Settings
 

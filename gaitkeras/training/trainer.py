@@ -12,14 +12,14 @@ import pandas as pd
 from gaitkeras.console import say
 from gaitkeras.evaluation.metrics import predictions_table
 from gaitkeras.files import remove_partial, staged
+from gaitkeras.fitting.checkpoint import CHECKPOINT_FILE, History
+from gaitkeras.fitting.run_folder import FIT_FILE
 from gaitkeras.formats import saved_model
 from gaitkeras.formats.served import Served
 from gaitkeras.reporting import plots
 from gaitkeras.reporting.csv_files import write_csv
 from gaitkeras.training import fit_folder
-from gaitkeras.training.checkpoint import CHECKPOINT_FILE, History
 from gaitkeras.training.plan import Plan, PlannedFit
-from gaitkeras.training.run_folder import FIT_FILE
 from gaitkeras.training.settings import Settings
 
 

@@ -139,7 +139,7 @@ def _shadow(frame: np.ndarray, scene: np.ndarray, changed: np.ndarray, brush: np
     if is_grey_leg:
         # Grey trousers are told from their shadow by being darker, or by standing where it lies flat.
         dark = changed * ~(grey & (darkest > np.median(darkest[shins][grey[shins]]) + SAME_SHADE))
-        shadow &= ~cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones((int(UPRIGHT * len(grey)) | 1, 1), np.uint8))
+        shadow[cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones((int(UPRIGHT * len(grey)) | 1, 1), np.uint8)) > 0] = 0
     left, top, width, height = cv2.boundingRect(cv2.morphologyEx(changed & ~shadow, cv2.MORPH_OPEN, brush))
     # A pale shirt may leave only the legs and the head, or the legs alone.
     hips = int(HIPS * (top + height))

@@ -9,7 +9,7 @@ import keras
 
 from gaitkeras.console import progress, say
 from gaitkeras.errors import GaitError
-from gaitkeras.training.checkpoint import CHECKPOINT_FILE, Checkpoint, History
+from gaitkeras.fitting.checkpoint import CHECKPOINT_FILE, Checkpoint, History
 
 
 def run_epochs(

@@ -1,0 +1,1 @@
+"""What every kind of training shares: its folder, its checkpoint and its loop."""
