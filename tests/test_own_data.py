@@ -47,9 +47,11 @@ def converted(home, tmp_path, content):
     [
         codecs.BOM_UTF8 + table([HEADER, *ROWS], ";", "\r\n").encode(),
         table([HEADER, *ROWS], "\t").encode("utf-16"),
-        table([["Walks; spring", "", ""], [], [" Path", "SUBJECT ", "Condition", "View", ""], *ROWS, [""] * 4, []]),
+        table([["Walks; spring", "", ""], [], ["\xa0Path", "SUBJECT ", "Condition", "View", ""], *ROWS, [""] * 4, []]),
         "sep=;\n" + table([HEADER[::-1], *(row[::-1] for row in ROWS[::-1]), ROWS[0][::-1]], ";"),
-        table([HEADER, *([path.replace("/", "\\"), f'"{who}"', how.title(), "90.0°"] for path, who, how, _ in ROWS)]),
+        table(
+            [HEADER, *([path.replace("/", "\\"), f'"{who}"', how.title() + ".", "90.0°"] for path, who, how, _ in ROWS)]
+        ),
     ],
 )
 def test_a_manifest_as_spreadsheets_save_it_gives_the_clean_result(home, tmp_path, content):
@@ -76,6 +78,7 @@ def test_a_manifest_as_spreadsheets_save_it_gives_the_clean_result(home, tmp_pat
         (table([HEADER, ["clips/x", "Lee", "Ann", "plain", "90"]]), "more cells than the header"),
         (table([HEADER, ROWS[0], [ROWS[0][0], "Bo", "plain", "90"]]), "an earlier row labels"),
         (table([HEADER, ["a", "Ann", "nm", "0"], ["b", "ann", "nm", "0"]]), "ann may or may not be Ann"),
+        (table([HEADER, ["a", "O'Neil", "nm", "0"], ["b", "O’Neil", "nm", "0"]]), "O’Neil may or may not be O'Neil"),
         (table([HEADER, ["absent", "Ann", "nm", "0"]]), "absent: it does not exist"),
     ],
 )

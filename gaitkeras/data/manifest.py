@@ -6,6 +6,7 @@ import json
 import os
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,6 @@ SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 COLUMNS = ("path", "subject", "condition", "view", "take")
 MAX_MANIFEST_BYTES = 256 * 2**20
 MAX_TITLE_ROWS = 50
-_NUMBER = re.compile(r"(\d{1,9})(?:[.,]0+)?\s*°?")
 _CONDITION_AND_TAKE = re.compile(r"([a-z]{2})[-_](\d{1,3})")
 
 
@@ -51,7 +51,7 @@ def read_manifest(file: Path) -> dict[str, Label]:
             path = Path(os.path.abspath(file.parent / row["path"].replace("\\", "/"))).as_posix()
             if labels.setdefault(path, label) != label:
                 raise ValueError(f"an earlier row labels {row['path']} otherwise: keep one")
-            if (first := spellings.setdefault(label.subject.casefold(), label.subject)) != label.subject:
+            if (first := spellings.setdefault(_plain(label.subject), label.subject)) != label.subject:
                 raise ValueError(f"{label.subject} may or may not be {first}: spell them alike, or further apart")
         except ValueError as error:
             raise GaitError(f"{file}, line {line}: {error}") from None
@@ -91,16 +91,23 @@ def _label(row: dict[str, str]) -> Label:
             raise ValueError(f"its {name} is empty: fill it in, or delete the row")
         if any(unicodedata.category(character) == "Cc" for character in value):
             raise ValueError(f"its {name} holds a line break or control character: check the quotes")
-    subject, condition = (unicodedata.normalize("NFC", row.get(name, "nm")) for name in ("subject", "condition"))
-    condition, take = condition.lower(), row.get("take")
+    subject = " ".join(unicodedata.normalize("NFC", row["subject"]).split())
+    condition, take = _plain(row.get("condition", "nm")), row.get("take")
     if not take and (both := _CONDITION_AND_TAKE.fullmatch(condition)):
         condition, take = both.groups()
     view = _whole("view", row.get("view", "0"), 360)
     return Label(subject, condition, view, _whole("take", take, 10**9) if take else None)
 
 
+def _plain(text: str) -> str:
+    """Drop what keyboards and autocorrection change unseen."""
+    shown = "".join(character for character in text if unicodedata.category(character) != "Cf")
+    return " ".join(unicodedata.normalize("NFKC", shown).casefold().replace("’", "'").split()).rstrip(".")
+
+
 def _whole(name: str, text: str, most: int) -> int:
-    match = _NUMBER.fullmatch(text)
-    if match is None or int(match[1]) > most:
-        raise ValueError(f"its {name} cannot be {text}: give a whole number from 0 to {most:,}")
-    return int(match[1])
+    with suppress(ValueError):
+        number = float(text.replace(",", ".").removesuffix("°"))
+        if number.is_integer() and 0 <= number <= most:
+            return int(number)
+    raise ValueError(f"its {name} cannot be {text}: give a whole number from 0 to {most:,}")

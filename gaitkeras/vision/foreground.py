@@ -23,7 +23,8 @@ SHADOW_DARKEST, SHADOW_TINT, REFLECTION_TINT = 0.45, 0.1, 0.3
 SHINS, HIPS, LEG_WIDTH = (0.55, 0.75), 0.55, 0.05
 # In percent of the scene's brightness; a share of the pixels at the shins; a share of the height.
 SAME_SHADE, STRAY_SHARE, UPRIGHT = 12, 0.05, 0.1
-EDGE_LEVEL = 0.5
+SOLID_SHARE = 0.5
+EDGE_LEVEL = 0.4
 # Nothing on a body is thinner than its height over this.
 THINNEST = 70
 
@@ -147,7 +148,10 @@ def _shadow(frame: np.ndarray, scene: np.ndarray, changed: np.ndarray, brush: np
     # A reflection is tinted too, but it lies below the lowest thing that no reflection could be.
     solid = (darkest < 100 * SHADOW_DARKEST) | (brightest > 105) | (brightest - darkest > 100 * REFLECTION_TINT)
     _, top, _, height = cv2.boundingRect(cv2.morphologyEx(changed * solid, cv2.MORPH_OPEN, brush))
-    if top + height > SHINS[1] * len(shadow) and not is_grey_leg:
+    has_solid_legs = not is_grey_leg or np.count_nonzero(
+        changed[shins] * solid[shins]
+    ) > SOLID_SHARE * np.count_nonzero(changed[shins])
+    if has_solid_legs and top + height > SHINS[1] * len(shadow):
         shadow[top + height :] = 255
     return np.asarray(shadow)
 
