@@ -90,13 +90,13 @@ def _search(gallery: Path, out: Path) -> None:
 
 
 JOBS = {
-    "convert-png": _conversion((50, 500), inputs.pngs, plain.convert_pngs, "OpenCV loop", on_one_core=True),
-    "convert-zip": _conversion((30, 300), inputs.archive, plain.convert_archive, "unpacking, OpenCV loop"),
-    "convert-pkl": _conversion((100, 1000), inputs.pickles, plain.convert_pickles, "OpenCV loop"),
+    "convert-png": _conversion((20, 200), inputs.pngs, plain.convert_pngs, "OpenCV loop", on_one_core=True),
+    "convert-zip": _conversion((20, 200), inputs.archive, plain.convert_archive, "unpacking, OpenCV loop"),
+    "convert-pkl": _conversion((60, 600), inputs.pickles, plain.convert_pickles, "OpenCV loop"),
     "convert-video": _conversion(
-        (6, 60), inputs.videos, plain.convert_videos, "OpenCV loop with MOG2", on_one_core=True
+        (4, 40), inputs.videos, plain.convert_videos, "OpenCV loop with MOG2", on_one_core=True
     ),
-    "read-records": Job((100, 1000), "walks", inputs.records, None, _read_records, plain.read_records, "TFDS"),
+    "read-records": Job((60, 600), "walks", inputs.records, None, _read_records, plain.read_records, "TFDS"),
     "features": Job(
         (2, 20),
         "walks",
