@@ -9,11 +9,12 @@ import numpy as np
 
 from gaitkeras.console import progress
 from gaitkeras.data.sources import Skipped, without_faults
-from gaitkeras.data.tracks import input_tracks
+from gaitkeras.data.tracks import Track, input_tracks
 from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.errors import GaitError
 from gaitkeras.files import staged
+from gaitkeras.vision.threads import threaded
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,12 @@ def embed_to_file(inputs: Sequence[Path], out: Path, model: Path | str | None) -
 
 
 def _each_embedding(inputs: Sequence[Path | str], encoder: StoredEncoder) -> Iterator[Embedding | Skipped]:
-    embedder = Embedder(encoder)
-    for track in input_tracks(inputs):
-        yield track if isinstance(track, Skipped) else Embedding(track.input, track.number, embedder(track.silhouettes))
+    # A walk to a core: that beats sharing each walk out, and the next is read meanwhile.
+    embedder = Embedder(encoder, threads=1)
+
+    def embedded(track: Track | Skipped) -> Embedding | Skipped:
+        return (
+            track if isinstance(track, Skipped) else Embedding(track.input, track.number, embedder(track.silhouettes))
+        )
+
+    return threaded(embedded, zip(input_tracks(inputs)))

@@ -100,14 +100,14 @@ class Gallery:
         return int(walks)
 
     def vectors(self, encoder: str, size: int, embed: Embed) -> tuple[list[str], np.ndarray, np.ndarray]:
-        """Return the names, the row at which each one's walks start, and this encoder's vector for every walk."""
+        """Return the names, the row at which each one's walks start, and this encoder's float16 vector for each walk."""
         import numpy as np
 
         if os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK):
             self._embed_missing(encoder, embed)
         with self._open() as database:
             (count,) = database.execute("SELECT COUNT(*) FROM walks").fetchone()
-            owners, vectors = np.empty(count, int), np.empty((count, size), np.float32)
+            owners, vectors = np.empty(count, int), np.empty((count, size), "<f2")
             query = (
                 "SELECT id, person, vector FROM walks LEFT JOIN vectors ON walk = id AND encoder = ? ORDER BY person"
             )

@@ -48,6 +48,7 @@ class FeatureCache:
         if not quiet:
             say(f"Features ({self.extractor.precision}): {len(absent):,} of {len(paths):,} walks to compute.")
         if absent:
+            absent = frozenset({paths[walk]: walk for walk in absent}.values())  # Copies share a file.
             done = self.compute(frames for _, frames in replace(walks, walks=absent))
             for _ in done if quiet else progress(done, "Features", len(absent), "walk"):
                 pass

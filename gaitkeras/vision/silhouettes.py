@@ -79,7 +79,9 @@ def align(body: np.ndarray) -> np.ndarray:
     centre = int(np.searchsorted(mass, mass[-1] / 2))
     # Centring before the resize keeps the result independent of where in the image the person stands.
     start = height + centre - int(height * (CENTRE_COLUMN + 0.5) / SILHOUETTE_SIZE)
-    square = np.pad(body, ((0, 0), (height, height)))[:, start : start + height]
+    square = cv2.copyMakeBorder(body, 0, 0, height, height, cv2.BORDER_CONSTANT | cv2.BORDER_ISOLATED)[
+        :, start : start + height
+    ]
     return cv2.resize(square, (SILHOUETTE_SIZE, SILHOUETTE_SIZE), interpolation=cv2.INTER_AREA)
 
 

@@ -1,4 +1,4 @@
-"""Per-frame work on every core. OpenCV lets go of the interpreter, so threads suffice."""
+"""Work on every core. OpenCV and ONNX Runtime let go of the interpreter, so threads suffice."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
