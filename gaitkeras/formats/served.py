@@ -32,9 +32,9 @@ class Served:
 
     @property
     def function(self) -> Any:
-        return traced(self._answer, self.spec)
+        return traced(self.answer, self.spec)
 
-    def _answer(self, inputs: Any) -> dict[str, Any]:
+    def answer(self, inputs: Any) -> dict[str, Any]:
         answer = {self.output: self.model(inputs)}
         if isinstance(self.about, ModelCard):
             answer["probabilities"] = tf.nn.softmax(answer["logits"])

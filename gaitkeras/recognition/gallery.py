@@ -100,7 +100,7 @@ class Gallery:
         return int(walks)
 
     def vectors(self, encoder: str, size: int, embed: Embed) -> tuple[list[str], np.ndarray, np.ndarray]:
-        """Return the names, the row at which each one's walks start, and this encoder's float16 vector for each walk."""
+        """Return the names, the row at which each one's walks start, and this encoder's vectors in float16."""
         import numpy as np
 
         if os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK):
