@@ -94,7 +94,7 @@ JOBS = {
     "convert-zip": _conversion((20, 200), inputs.archive, plain.convert_archive, "unpacking, OpenCV loop"),
     "convert-pkl": _conversion((60, 600), inputs.pickles, plain.convert_pickles, "OpenCV loop"),
     "convert-video": _conversion(
-        (4, 40), inputs.videos, plain.convert_videos, "OpenCV loop with MOG2", on_one_core=True
+        (10, 100), inputs.videos, plain.convert_videos, "OpenCV loop with MOG2", on_one_core=True
     ),
     "read-records": Job((60, 600), "walks", inputs.records, None, _read_records, plain.read_records, "TFDS"),
     "features": Job(
