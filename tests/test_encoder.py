@@ -92,7 +92,7 @@ def test_embed_writes_each_walk_and_names_the_damaged_one(people, tmp_path):
 
 
 def test_killed_training_resumes_to_the_same_weights(people, tmp_path):
-    start = StoredEncoder.of(TINY, Encoder(TINY).arrays(), {"subjects": ["a", "b", "c"], "synthetic": True})
+    start = StoredEncoder.of(TINY, Encoder(TINY).arrays(), {"subjects": ["a", "b", "c"], "data": "", "synthetic": True})
     start.save(tmp_path / "start")
 
     def train(fate, name):
