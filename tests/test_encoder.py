@@ -101,7 +101,7 @@ def test_killed_training_resumes_to_the_same_weights(people, tmp_path):
 
     assert train("live", "calm").returncode == 0
     assert train("kill", "killed").returncode == -signal.SIGKILL
-    assert b"resuming after step 2 of 4" in train("live", "killed").stderr
+    assert b"resuming after epoch 1 of 2" in train("live", "killed").stderr
     calm, resumed = (StoredEncoder.load(tmp_path / name) for name in ("calm", "killed"))
     assert calm.fingerprint == resumed.fingerprint != start.fingerprint
     assert (calm.training["subjects"], calm.people) == (["007", "Zoë"], 5)
