@@ -2,23 +2,15 @@
 
 import argparse
 import io
-import logging
 import math
 import os
 import sys
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
 from gaitkeras.errors import GaitError
-
-QUIET_LIBRARIES = {
-    "TF_CPP_MIN_LOG_LEVEL": "3",
-    "HF_HUB_VERBOSITY": "error",
-    "OPENCV_LOG_LEVEL": "OFF",
-    "OPENCV_FFMPEG_LOGLEVEL": "-8",
-}
+from gaitkeras.quiet import quieten_libraries
 
 
 class Parser(argparse.ArgumentParser):
@@ -57,17 +49,13 @@ def rate(text: str) -> float:
 
 @contextmanager
 def command(any_backend: bool = False) -> Iterator[None]:
-    """Wrap a command's work. Enter it before TensorFlow or OpenCV is imported: they read their log levels once."""
-    for name, value in QUIET_LIBRARIES.items():
-        os.environ.setdefault(name, value)
+    """Wrap a command's work. Enter it before TensorFlow or OpenCV is imported."""
+    quieten_libraries()
     # The records and the SavedModel are TensorFlow's, whatever back end Keras is set to elsewhere.
     if not any_backend:
         os.environ["KERAS_BACKEND"] = "tensorflow"
     if isinstance(sys.stdout, io.TextIOWrapper):  # Names and paths come back unchanged in any locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-    for library in ("tensorflow", "absl"):
-        logging.getLogger(library).addFilter(lambda record: record.levelno >= logging.ERROR)
-    warnings.filterwarnings("ignore", module="joblib")  # It remarks on the jobs that a fault cancels.
     try:
         yield
     except GaitError as error:

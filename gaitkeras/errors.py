@@ -17,6 +17,13 @@ class WeightsUnavailable(GaitError):
     """A backbone's pretrained weights could not be had."""
 
 
+class Refused(GaitError):
+    """Input that is past a limit, so that another copy of it would not help."""
+
+    def __str__(self) -> str:
+        return f"refused: {super().__str__()}"
+
+
 def needs_extra(feature: str, module: str, extra: str) -> None:
     if not find_spec(module):
         raise GaitError(f"{feature} needs a package that is absent: install gaitkeras with its [{extra}] extra")

@@ -72,10 +72,10 @@ def _load(model: Path | str, is_fit: bool, weights: str | None) -> "Served":
         card = card_of(Path(model))
         served, synthetic = Served(load_classifier(model, weights)[0], card), card.synthetic
     else:
-        from gaitkeras.encoder.network import load_encoder
+        from gaitkeras.encoder.network import Encoder
 
         stored = StoredEncoder.load(model)
-        served, synthetic = Served(load_encoder(model), stored), stored.training["synthetic"]
+        served, synthetic = Served(Encoder.of(stored), stored), stored.training["synthetic"]
     if synthetic:
         say(f"This model was trained on {SYNTHETIC_NOTICE}")
     return served

@@ -9,6 +9,8 @@ TAKES = {"nm": 6, "bg": 2, "cl": 2}
 # The field enrols each person with this many normal takes.
 GALLERY_TAKES = 4
 VIEWS = tuple(range(0, 181, 18))
+# The side of a sampled frame, as the paper has it.
+FRAME_SIZE = 256
 
 _SUBJECT = r"(?P<subject>[^/]+)"
 _TAKE = r"(?P<condition>[a-z]{2})[-_](?P<take>\d{1,3})"

@@ -8,9 +8,11 @@ import pytest
 
 from benchmarks import filming
 from gaitkeras.data.synthetic import Walker
+from gaitkeras.encoder.design import Design
 from gaitkeras.vision.silhouettes import align
 
 ROOT = Path(__file__).parent.parent
+TINY = Design(branches=2, stem=4, shape=4, row=8, strip=8, vector=4, nuisances=2)
 
 
 def masks(seed=1, view=90, frames=12, take=1):

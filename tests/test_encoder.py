@@ -12,7 +12,7 @@ import keras
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, aligned, refusal
+from support import ROOT, TINY, aligned, refusal
 
 import gaitkeras
 from experiments import angle_sweep, frontal_view, standard_protocol
@@ -21,13 +21,11 @@ from gaitkeras.data.demo import write_walkers
 from gaitkeras.data.metadata import Metadata
 from gaitkeras.data.walk_store import WalkStore
 from gaitkeras.encoder import job
-from gaitkeras.encoder.design import Design
 from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.network import Encoder
 from gaitkeras.encoder.stored import PACKAGED, StoredEncoder
 from gaitkeras.vision.silhouettes import mirrored
 
-TINY = Design(branches=2, stem=4, shape=4, row=8, strip=8, vector=4, nuisances=2)
 SHORT = ["--steps", "4", "--batch-size", "4"]
 KILLED_AFTER_A_ROUND = """
 import os, signal, sys
@@ -101,7 +99,7 @@ def test_killed_training_resumes_to_the_same_weights(people, tmp_path):
 
     assert train("live", "calm").returncode == 0
     assert train("kill", "killed").returncode == -signal.SIGKILL
-    assert b"resuming after epoch 1 of 2" in train("live", "killed").stderr
+    assert b"resuming after step 2 of 4" in train("live", "killed").stderr
     calm, resumed = (StoredEncoder.load(tmp_path / name) for name in ("calm", "killed"))
     assert calm.fingerprint == resumed.fingerprint != start.fingerprint
     assert (calm.training["subjects"], calm.people) == (["007", "Zoë"], 5)

@@ -1,16 +1,20 @@
 """A user's own data set, from its folders or manifest to a score."""
 
 import codecs
+import os
 import shutil
+import subprocess
+import sys
 
 import cv2
 import pandas as pd
 import pytest
-from support import masks, refusal, write_frames
+from support import ROOT, TINY, masks, refusal, write_frames
 
 import gaitkeras
 from experiments import standard_protocol
 from gaitkeras.cli import main
+from gaitkeras.encoder import job
 from gaitkeras.encoder.stored import StoredEncoder
 
 PEOPLE = ["007", "7", "NA", "Zoë O'Neil", "李明"]
@@ -111,6 +115,22 @@ def test_own_people_train_and_are_scored_with_no_split(home, tmp_path, capsys):
     assert (training["subjects"], training["walks"]) == (PEOPLE[:3], 9)
     results = standard_protocol.run(home / "data", tmp_path / "scored", tmp_path / "model")
     assert "2 others (Zoë O'Neil, 李明)" in results.sections[0].description
+
+
+def test_own_people_are_divided_for_training_from_scratch(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(job, "Design", lambda: TINY)
+    results = standard_protocol.run(home / "data", tmp_path, steps=2, batch_size=4)
+    assert StoredEncoder.load(tmp_path / "encoder").training["subjects"] == sorted(PEOPLE)[:3]
+    assert "2 others (Zoë O'Neil, 李明)" in results.sections[0].description
+
+
+def test_a_command_that_has_loaded_tensorflow_prints_its_fault_alone(tmp_path):
+    (tmp_path / "source/001/nm-01/090").mkdir(parents=True)
+    (tmp_path / "source/001/nm-01/090/090.pkl").touch()
+    command = [sys.executable, "-m", "pipelines.convert_casia_b", tmp_path / "source", tmp_path / "data"]
+    with_onednn = {**os.environ, "TF_ENABLE_ONEDNN_OPTS": "1"}
+    (line,) = subprocess.run(command, cwd=ROOT, env=with_onednn, capture_output=True, text=True).stderr.splitlines()
+    assert line.startswith("error: no walks found")
 
 
 def test_inspect_shows_counts_gaps_and_a_sheet(walkers, tmp_path, monkeypatch, capsys):

@@ -4,7 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from gaitkeras.vision.silhouettes import FRAME_SIZE
+from gaitkeras.walks import FRAME_SIZE
 
 
 def fit_frames(frames: Any) -> Any:

@@ -16,7 +16,7 @@ import numpy as np
 from gaitkeras.data.pickles import load_frames
 from gaitkeras.data.sources import MAX_FRAMES, Clip, Skipped, too_many_frames
 from gaitkeras.data.trees import Content, content_bytes
-from gaitkeras.errors import GaitError, first_line
+from gaitkeras.errors import GaitError, Refused, first_line
 from gaitkeras.vision.gait_frames import Footage
 from gaitkeras.vision.silhouettes import FRAME_RATE
 
@@ -145,7 +145,7 @@ def _check_size(frames: float, limit: int, pixels: float = 0) -> None:
     if frames > limit:
         raise GaitError(too_many_frames(limit))
     if pixels > MAX_PIXELS:
-        raise GaitError("refused: frames over 8192×8192; scale them down")
+        raise Refused("frames over 8192×8192; scale them down")
 
 
 def _checked(footage: Footage, limit: int) -> Footage:

@@ -17,6 +17,7 @@ NAMING = (
     "name walks like 001/nm-01/090/ or 001-nm-01-090.avi, give two or more people a folder of walks each, "
     "or give a manifest"
 )
+UNNAMED = f"its name gives no walk: {NAMING}"
 
 
 class Roster:
@@ -46,7 +47,7 @@ class Roster:
         if self._manifest or named is None:
             label = self._label_of(path)
             if label is None:
-                return Skipped(path, f"its name gives no walk: {NAMING}")
+                return Skipped(path, UNNAMED)
             # A copy under another name could end up on both sides of a split.
             if content in self._labelled:
                 first, where = self._labelled[content]
@@ -90,5 +91,5 @@ def open_data_set(path: Path) -> Iterator[tuple[Source, Roster]]:
 def unnameable(clip: Clip, can_label: bool) -> Skipped | None:
     """Say so before a clip is decoded in vain. A lone image is no walk unless its name says that it is."""
     if clip.walk is None and not (can_label and (clip.form != "images" or len(clip.files) > 1)):
-        return Skipped(clip.path, f"its name gives no walk: {NAMING}")
+        return Skipped(clip.path, UNNAMED)
     return None

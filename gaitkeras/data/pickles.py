@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gaitkeras.errors import GaitError, first_line
+from gaitkeras.errors import GaitError, Refused, first_line
 
 
 class _Recipe:
@@ -28,7 +28,7 @@ class _ArrayUnpickler(pickle.Unpickler):
             return type(name, (_Recipe,), {})
         if (module, name) == ("_codecs", "encode"):  # How protocol 2 spells bytes.
             return lambda text, _: text.encode("latin1")
-        raise GaitError(f"refused: it names {module}.{name}, and only a numpy array may be pickled")
+        raise Refused(f"it names {module}.{name}, and only a numpy array may be pickled")
 
 
 def load_frames(content: bytes) -> np.ndarray:

@@ -13,8 +13,8 @@ import tensorflow as tf
 
 from gaitkeras.data.metadata import DATA_FORMAT, SYNTHETIC_NOTICE, Metadata, Record
 from gaitkeras.errors import GaitError, first_line
-from gaitkeras.vision.silhouettes import FRAME_SIZE, SILHOUETTE_SIZE
-from gaitkeras.walks import Walk
+from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
+from gaitkeras.walks import FRAME_SIZE, Walk
 
 DATASET_NAME = "gait_walks"
 SHARD_WALKS = 256

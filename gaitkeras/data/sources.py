@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from gaitkeras.data.trees import ARCHIVE_SUFFIX, MAX_MEMBER_BYTES, TOO_LARGE, Content, Tree, open_tree
-from gaitkeras.errors import GaitError
+from gaitkeras.errors import GaitError, Refused
 from gaitkeras.walks import Walk, parse_empty_scene, parse_walk
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".webp")
@@ -130,12 +130,14 @@ class Source(ExitStack):
             return
         try:
             self._list(path, path.as_posix(), 0)
+        except Refused as error:
+            raise GaitError(f"is {error}") from error
         except GaitError as error:
-            raise GaitError(f"is {error}" + ": get the file again" * ("refused" not in str(error))) from error
+            raise GaitError(f"is {error}: get the file again") from error
 
     def _list(self, content: Content, path: str, depth: int) -> None:
         if depth > MAX_NESTING:
-            raise GaitError(f"refused: archives nest over {MAX_NESTING} deep")
+            raise Refused(f"archives nest over {MAX_NESTING} deep")
         tree = self.enter_context(open_tree(content, path))
         self.skipped += [Skipped(_join(path, name), reason) for name, reason in tree.faults]
         for folder in sorted(tree.folders):

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gaitkeras.errors import GaitError, first_line
+from gaitkeras.errors import GaitError, Refused, first_line
 
 ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 MAX_MEMBER_BYTES = 2 * 2**30
@@ -132,9 +132,9 @@ def _tar_tree(stream: io.BufferedIOBase, spool: "tempfile.SpooledTemporaryFile[b
             for member in archive:
                 path = _member_path(member.name)
                 if spool.tell() + member.size > MAX_TAR_BYTES:
-                    raise GaitError(f"refused: it unpacks to over {MAX_TAR_BYTES >> 30} GiB; unpack it first")
+                    raise Refused(f"it unpacks to over {MAX_TAR_BYTES >> 30} GiB; unpack it first")
                 if member.size > MAX_MEMBER_BYTES:  # Even to pass over it means unpacking it.
-                    raise GaitError(f"refused: its {path} has over {MAX_MEMBER_BYTES >> 30} GiB; unpack it first")
+                    raise Refused(f"its {path} has over {MAX_MEMBER_BYTES >> 30} GiB; unpack it first")
                 if member.issym():
                     tree.faults.append((path, "refused: it is a link"))
                 elif path not in places and tree.add(path, member.isdir(), member.size):

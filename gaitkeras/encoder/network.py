@@ -144,6 +144,10 @@ class Encoder(keras.Model):
             self.by_name[name].assign(values)
         return self
 
+    @classmethod
+    def of(cls, stored: StoredEncoder) -> "Encoder":
+        return cls(stored.design).assign(stored.weights)
+
     def get_config(self) -> dict[str, Any]:
         return {"design": asdict(self.design), "name": self.name}
 
@@ -154,8 +158,7 @@ class Encoder(keras.Model):
 
 def load_encoder(model: Path | str | None = None) -> Encoder:
     """Return a trained encoder, by default the packaged one, as a Keras model."""
-    stored = StoredEncoder.load(model)
-    return Encoder(stored.design).assign(stored.weights)
+    return Encoder.of(StoredEncoder.load(model))
 
 
 def _larger(fixed: int, other: Any) -> Any:

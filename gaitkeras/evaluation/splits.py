@@ -1,6 +1,6 @@
 """Who trains and who is tested. A split is made of rows of the frames table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,10 +52,14 @@ def shares_walks(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     return not set(walks_of(first)).isdisjoint(walks_of(second))
 
 
+def check_view(view: int, present: Collection[int]) -> None:
+    if view not in present:
+        views = " ".join(map(str, sorted(present)))
+        raise GaitError(f"the data has no walk at {view}°: choose among its views, which are {views}")
+
+
 def at_view(frames: pd.DataFrame, view: int) -> pd.DataFrame:
-    if view not in frames["view"].to_numpy():
-        present = " ".join(map(str, sorted(set(frames["view"]))))
-        raise GaitError(f"the data has no walk at {view}°: choose among its views, which are {present}")
+    check_view(view, set(frames["view"]))
     return frames[frames["view"] == view]
 
 

@@ -26,8 +26,9 @@ def run_epochs(
     checkpoint = Checkpoint(folder / CHECKPOINT_FILE, model)
     history = checkpoint.restore()
     done = history[-1]["epoch"] if history else 0
+    unit = "step" if epoch_steps > 1 else "epoch"
     if done:
-        say(f"{folder.name}: resuming after epoch {done} of {epochs}.")
+        say(f"{folder.name}: resuming after {unit} {done * epoch_steps} of {epochs * epoch_steps}.")
 
     def end_epoch(epoch: int, logs: dict[str, float]) -> None:
         if not math.isfinite(logs["loss"]):
@@ -39,7 +40,6 @@ def run_epochs(
         checkpoint.save_if_due(history)
         bar.set_postfix(loss=f"{logs['loss']:.3f}", refresh=False)
 
-    unit = "step" if epoch_steps > 1 else "epoch"
     with progress(None, folder.name, epochs * epoch_steps, unit, done * epoch_steps) as bar:
         watch = keras.callbacks.LambdaCallback(on_epoch_end=end_epoch, on_train_batch_end=lambda _, logs: bar.update())
         if done < epochs:

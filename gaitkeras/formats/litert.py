@@ -12,9 +12,8 @@ from gaitkeras.formats.served import Served
 
 
 def write(served: Served, file: Path) -> None:
-    module = tf.Module()
-    module.weights = [weight.value for weight in served.model.weights]
-    converter = tf.lite.TFLiteConverter.from_concrete_functions([served.function.get_concrete_function()], module)
+    function = served.function.get_concrete_function()
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([function], served.module)
     with redirect_stdout(io.StringIO()):
         file.write_bytes(converter.convert())
 

@@ -14,12 +14,9 @@ from gaitkeras.models.card import ModelCard
 
 
 def write(served: Served, folder: Path) -> None:
-    # Keras's own `export` stores every weight twice; a bare module that holds the variables stores each once.
-    module = tf.Module()
-    module.weights = [weight.value for weight in served.model.weights]
     try:
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-        tf.saved_model.save(module, str(folder), _signatures(served), options)
+        tf.saved_model.save(served.module, str(folder), _signatures(served), options)
     except tf.errors.OpError as error:
         raise GaitError(f"cannot write into {folder.parent} ({first_line(error)}): free some space") from error
     if isinstance(served.about, ModelCard):

@@ -8,7 +8,8 @@ import tensorflow as tf
 
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.models.card import ModelCard
-from gaitkeras.vision.silhouettes import FRAME_SIZE, SILHOUETTE_SIZE
+from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
+from gaitkeras.walks import FRAME_SIZE
 
 FRAMES = tf.TensorSpec((None, FRAME_SIZE, FRAME_SIZE, 3), tf.uint8, "frames")
 WALKS = tf.TensorSpec((None, None, SILHOUETTE_SIZE, SILHOUETTE_SIZE), tf.uint8, "silhouettes")
@@ -29,6 +30,13 @@ class Served:
     def output(self) -> str:
         """The name of what the Keras model gives."""
         return "logits" if isinstance(self.about, ModelCard) else "embeddings"
+
+    @property
+    def module(self) -> tf.Module:
+        """Keras's own `export` stores every weight twice; a bare module that holds the variables stores each once."""
+        module = tf.Module()
+        module.weights = [weight.value for weight in self.model.weights]
+        return module
 
     @property
     def function(self) -> Any:

@@ -12,7 +12,7 @@ from keras_hub.models import Backbone, ViTBackbone
 
 from gaitkeras.errors import WeightsUnavailable, first_line
 from gaitkeras.files import digest
-from gaitkeras.vision.silhouettes import FRAME_SIZE
+from gaitkeras.walks import FRAME_SIZE
 
 FRAME_SHAPE = (FRAME_SIZE, FRAME_SIZE, 3)
 PIXEL_SCALE, PIXEL_OFFSET = 1 / 127.5, -1.0

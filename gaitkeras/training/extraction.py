@@ -12,6 +12,7 @@ import numpy as np
 from gaitkeras import cluster
 from gaitkeras.data.metadata import Metadata
 from gaitkeras.errors import GaitError
+from gaitkeras.evaluation.splits import check_view
 from gaitkeras.files import cache_folder
 from gaitkeras.models.catalogue import BACKBONES
 from gaitkeras.training.settings import Settings
@@ -37,8 +38,8 @@ def extract_features(
         raise GaitError(f"{model} has no frozen features: give one of {', '.join(BACKBONES)}")
     metadata = Metadata.load(data)
     present = sorted({walk.view for walk in metadata.walks})
-    if absent := sorted(set(views or ()) - set(present)):
-        raise GaitError(f"{data} has no walk at {absent[0]}°: give some of its views, {' '.join(map(str, present))}")
+    for view in views or ():
+        check_view(view, present)
     options = None if beam is None else cluster.pipeline_options(beam)
 
     from gaitkeras.data.records import EncodedWalks

@@ -51,24 +51,28 @@ def card_of(folder: Path) -> ModelCard:
 
 def restore(folder: Path, load: Callable[[str, str], Pretrained]) -> Chain:
     """Return a finished fit's model, in float32. `load` gets a ViT's name and its weights' name."""
-
-    def layers_of(fit: dict[str, Any]) -> tuple[list[Any], list[Any]]:
-        if fit["model"] == ENCODER:
-            design = Design(**fit["design"])
-            layers = [Encoder(design), walk_head(design.size, len(fit["classes"]))]
-            return layers, layers
+    fit = read_versioned(folder / FIT_FILE, RUN_FORMAT, REDO, _checked)
+    if fit["model"] == ENCODER:
+        layers = trained = [Encoder(fit["design"]), walk_head(fit["design"].size, len(fit["classes"]))]
+    else:
         pretrained, finetune = load(fit["model"], fit["weights"]), fit["finetune"]
         if fit["fingerprint"] != pretrained.fingerprint:
             raise GaitError(
                 f"{folder} was trained on other weights than those now at {pretrained.weights}: give the same ones"
             )
-        backbone = rebuild(pretrained.backbone, "float32", fit.get("resolution")) if finetune else pretrained.backbone
+        backbone = rebuild(pretrained.backbone, "float32", fit["resolution"]) if finetune else pretrained.backbone
         layers = classifier_layers(backbone, len(fit["classes"]), fit["seed"])
-        return layers, trained_part(layers, finetune)
-
-    layers, trained = read_versioned(folder / FIT_FILE, RUN_FORMAT, REDO, layers_of)
+        trained = trained_part(layers, finetune)
     _load_weights(folder, trained)
     return Chain(layers)
+
+
+def _checked(fit: dict[str, Any]) -> dict[str, Any]:
+    """Take what a model is built from, so that only a fault in the file reads as one."""
+    shared = {"model": fit["model"], "classes": list(fit["classes"]), "resolution": fit.get("resolution")}
+    if fit["model"] == ENCODER:
+        return {**shared, "design": Design(**fit["design"])}
+    return shared | {name: fit[name] for name in ("weights", "fingerprint", "finetune", "seed")}
 
 
 def _load_weights(folder: Path, trained: list[Any]) -> None:

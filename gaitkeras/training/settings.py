@@ -5,12 +5,12 @@ from pathlib import Path
 
 from gaitkeras.errors import GaitError
 from gaitkeras.models.catalogue import ENCODER, MODELS
+from gaitkeras.walks import FRAME_SIZE
 
 PRECISIONS = ("auto", "float32", "int8", "mixed_float16", "mixed_bfloat16")
 FROZEN_EPOCHS, FINETUNE_EPOCHS, ENCODER_EPOCHS = 200, 10, 30
 # Adam moves every weight by about its rate each step, so the more blocks train, the lower the rate must be.
 ONE_BLOCK_RATE = 3e-4
-MAX_RESOLUTION = 256
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Settings:
             "lr": self.lr > 0,
             "epochs": self.epochs is None or self.epochs > 0,
             "batch_size": self.batch_size > 0,
-            "resolution": self.resolution is None or 0 < self.resolution <= MAX_RESOLUTION,
+            "resolution": self.resolution is None or 0 < self.resolution <= FRAME_SIZE,
         }
         for name, is_valid in valid.items():
             if not is_valid:

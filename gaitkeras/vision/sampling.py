@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gaitkeras.vision.silhouettes import FRAME_SIZE, enlarge
+from gaitkeras.vision.silhouettes import enlarge
+from gaitkeras.walks import FRAME_SIZE
 
 SAMPLING_METHODS = ("gait", "uniform")
 JPEG_QUALITY = 95

@@ -5,9 +5,10 @@ from functools import reduce
 import cv2
 import numpy as np
 
+from gaitkeras.walks import FRAME_SIZE
+
 SILHOUETTE_SIZE = 64
 CENTRE_COLUMN = 32
-FRAME_SIZE = 256
 # CASIA-B's. Walks filmed at another rate are brought to this one.
 FRAME_RATE = 25
 LONGEST_BRIDGE = 0.2
