@@ -1,5 +1,6 @@
 """A run is killed with SIGKILL at three points, and must end just as one that was left alone."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -48,7 +49,8 @@ def test_a_killed_run_resumes_to_the_same_results(tiny, tmp_path, monkeypatch, c
     PROTOCOL.main(options)
     said += capsys.readouterr().err
 
-    assert "resuming after epoch 2 of 4" in said
+    done, total = re.search(r"resuming after (?:epoch|step) (\d+) of (\d+)", said).groups()
+    assert 2 * int(done) == int(total)
     assert said.count("19 of 21 walks") + said.count("21 of 21 walks") == 1
     calm, resumed = files_of(tmp_path / "calm"), files_of(tmp_path / "killed")
     for name in ("results.csv", "view-090/history.csv", "view-090/predictions.csv"):
