@@ -16,6 +16,7 @@ from gaitkeras.command import Parser, command
 from gaitkeras.errors import GaitError, WeightsUnavailable
 from gaitkeras.files import read_versioned, write_versioned
 from gaitkeras.fitting.run_folder import RUN_FORMAT, claim, default_folder
+from gaitkeras.quiet import quieten_libraries
 from gaitkeras.training.options import add_model_options, add_options, weights_by_model
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def run(weights: Mapping[str, str | None], out: Path | None = None) -> "Results"
 def _measured(model: str, weights: str | None, path: Path, reuse: bool) -> dict[str, Any]:
     if reuse and path.exists() and (stored := read_versioned(path, RUN_FORMAT, "delete it", dict))["source"] == weights:
         return stored
-    with ProcessPoolExecutor(1) as process:
+    with ProcessPoolExecutor(1, initializer=quieten_libraries) as process:
         row = {**process.submit(_measure, model, weights).result(), "source": weights}
     write_versioned(path, RUN_FORMAT, row)
     return row
