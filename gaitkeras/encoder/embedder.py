@@ -1,17 +1,15 @@
 """The encoder as an ONNX graph. It starts in a fraction of a second, where TensorFlow takes several."""
 
-from itertools import count
-from typing import Any
-
 import numpy as np
 import onnxruntime
-from onnx import ModelProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, helper
 
 from gaitkeras.encoder import design
 from gaitkeras.encoder.stored import StoredEncoder
+from gaitkeras.onnx_graph import Graph
 from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
 
-OPSET, IR_VERSION = 18, 9
+OPSET = 18
 
 
 class Embedder:
@@ -29,32 +27,9 @@ class Embedder:
         return np.asarray(self._session.run(None, {"silhouettes": silhouettes[None]})[0][0])
 
 
-class _Graph:
-    """`graph.Add(a, b)` appends a node and returns its output's name. Other inputs than names become constants."""
-
-    def __init__(self) -> None:
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-        self._names = map("v{}".format, count())
-
-    def __getattr__(self, operator: str) -> Any:
-        def add(*inputs: Any, output: str = "", **attributes: Any) -> str:
-            names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-            self.nodes.append(helper.make_node(operator, names, [output or next(self._names)], **attributes))
-            return str(self.nodes[-1].output[0])
-
-        return add
-
-    def _constant(self, value: Any) -> str:
-        array = np.asarray(value)
-        name = next(self._names)
-        self.constants.append(numpy_helper.from_array(array.astype("f4" if array.dtype.kind == "f" else "i8"), name))
-        return name
-
-
 def encoder_graph(encoder: StoredEncoder) -> ModelProto:
     """Mirror `network.Encoder`, from `silhouettes` (walks, frames, 64, 64) to `embeddings`."""
-    g, weights = _Graph(), encoder.weights
+    g, weights = Graph(), encoder.weights
     frames, mirrored = (
         g.Cast(g.Slice("silhouettes", [part.start], [part.stop], [3], [part.step or 1]), to=TensorProto.FLOAT)
         for part in (design.COLUMNS, design.MIRRORED_COLUMNS)
@@ -77,16 +52,15 @@ def encoder_graph(encoder: StoredEncoder) -> ModelProto:
     strips = _unit(g, g.Mul(g.Sub(g.Concat(*branches, axis=1), weights["mean"]), weights["scale"]))
     vectors = g.Sub(g.Reshape(strips, [-1, encoder.design.size]), weights["centre"])
     cleaned = g.Sub(vectors, g.MatMul(g.MatMul(vectors, weights["nuisance"]), weights["nuisance"].T))
-    g.Identity(_unit(g, cleaned), output="embeddings")
+    g.Identity(_unit(g, cleaned), outputs=["embeddings"])
 
     shape: list[str | int] = ["walks", "frames", SILHOUETTE_SIZE, SILHOUETTE_SIZE]
     inputs = [helper.make_tensor_value_info("silhouettes", TensorProto.UINT8, shape)]
     outputs = [helper.make_tensor_value_info("embeddings", TensorProto.FLOAT, ["walks", encoder.design.size])]
-    graph = helper.make_graph(g.nodes, "gaitkeras_encoder", inputs, outputs, g.constants)
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)
+    return g.model("gaitkeras_encoder", inputs, outputs, {"": OPSET})
 
 
-def _branch(g: _Graph, x: str, by_walk: str, weights: dict[str, np.ndarray], prefix: str) -> str:
+def _branch(g: Graph, x: str, by_walk: str, weights: dict[str, np.ndarray], prefix: str) -> str:
     own = {name.removeprefix(prefix): values for name, values in weights.items() if name.startswith(prefix)}
     for name, strides in (("stem", design.STEM_STRIDES), ("shape", design.SHAPE_STRIDES)):
         kernel = own[f"{name}_kernel"].transpose(3, 2, 0, 1)
@@ -101,5 +75,5 @@ def _branch(g: _Graph, x: str, by_walk: str, weights: dict[str, np.ndarray], pre
     return str(g.Transpose(g.MatMul(g.Transpose(pooled, perm=[1, 0, 2]), own["projection"]), perm=[1, 0, 2]))
 
 
-def _unit(g: _Graph, vectors: str) -> str:
+def _unit(g: Graph, vectors: str) -> str:
     return str(g.Div(vectors, g.Sqrt(g.Add(g.ReduceSumSquare(vectors, [-1]), 1e-12))))

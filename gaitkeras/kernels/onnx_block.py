@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
 from gaitkeras.kernels.quantise import Dense, Int8Dense, quantise
+from gaitkeras.onnx_graph import Graph
 
 DENSE_INPUTS = ("qkv_input", "output_input", "expand_input", "reduce_input")
-RUNTIME_OPS = ("MultiHeadAttention", "MatMulIntegerToFloat", "DynamicQuantizeMatMul")
+RUNTIME_DOMAIN = "com.microsoft"
 # The uint8 level that stands for zero. GELU's outputs are nearly all above it.
 CENTRED_ZERO, GELU_ZERO = 128, 32
 
@@ -64,65 +65,45 @@ def _dense_layers(block: Any) -> list[Dense]:
     ]
 
 
-class _Graph:
-    def __init__(self) -> None:
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-
-    def add(self, op: str, *inputs: Any, outputs: Sequence[str] = (), **attributes: Any) -> str:
-        """Append a node whose inputs are earlier outputs' names or arrays; return its first output's name."""
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        outputs = outputs or [f"value_{len(self.nodes)}"]
-        domain = "com.microsoft" if op in RUNTIME_OPS else ""
-        self.nodes.append(helper.make_node(op, names, outputs, domain=domain, **attributes))
-        return outputs[0]
-
-    def _constant(self, value: np.ndarray) -> str:
-        self.constants.append(numpy_helper.from_array(np.asarray(value), f"constant_{len(self.constants)}"))
-        return str(self.constants[-1].name)
-
+class _BlockGraph(Graph):
     def dense(self, values: str, layer: Dense | Int8Dense, name: str, zero: int, epsilon: float | None = None) -> str:
         """Append a dense layer, after a layer norm if `epsilon` is given."""
         if isinstance(layer, Dense):
             if epsilon is not None:
-                values = self.add("LayerNormalization", values, np.ones_like(layer.kernel[:, 0]), epsilon=epsilon)
-            values = self.add("Identity", values, outputs=[name])
-            return self.add("Add", self.add("MatMul", values, layer.kernel), layer.bias)
+                values = self.LayerNormalization(values, np.ones_like(layer.kernel[:, 0]), epsilon=epsilon)
+            values = self.Identity(values, outputs=[name])
+            return self.Add(self.MatMul(values, layer.kernel), layer.bias)
         if epsilon is not None:
-            values = self.add("LayerNormalization", values, layer.gain, layer.shift, epsilon=epsilon)
+            values = self.LayerNormalization(values, layer.gain, layer.shift, epsilon=epsilon)
         else:
-            values = self.add("Mul", values, layer.gain)
-            values = self.add("Add", values, layer.shift) if layer.shift.any() else values
-        return self.add("Add", self._int8_product(values, layer, zero), layer.bias)
+            values = self.Mul(values, layer.gain)
+            values = self.Add(values, layer.shift) if layer.shift.any() else values
+        return self.Add(self._int8_product(values, layer, zero), layer.bias)
 
     def _int8_product(self, values: str, layer: Int8Dense, zero: int) -> str:
         # A few tokens are far larger than the rest, so each gets its own step.
         last = np.array([-1])
-        above = self.add("Mul", self.add("ReduceMax", values, last), np.float32(1 / (255 - zero)))
-        below = self.add("Mul", self.add("ReduceMin", values, last), np.float32(-1 / zero))
-        step = self.add("Max", above, below, np.float32(1e-20))
-        steps = self.add("Reshape", step, last)
-        zeros = self.add("Expand", np.uint8(zero), self.add("Shape", steps))
-        levels = self.add("QuantizeLinear", values, steps, zeros, axis=1)
-        product = self.add("MatMulIntegerToFloat", levels, layer.kernel, np.float32(1), layer.scale, np.uint8(zero))
-        return self.add("Mul", product, step)
+        above = self.Mul(self.ReduceMax(values, last), np.float32(1 / (255 - zero)))
+        below = self.Mul(self.ReduceMin(values, last), np.float32(-1 / zero))
+        step = self.Max(above, below, np.float32(1e-20))
+        steps = self.Reshape(step, last)
+        zeros = self.Expand(np.uint8(zero), self.Shape(steps))
+        levels = self.QuantizeLinear(values, steps, zeros, axis=1)
+        product = self.MatMulIntegerToFloat(
+            levels, layer.kernel, np.float32(1), layer.scale, np.uint8(zero), domain=RUNTIME_DOMAIN
+        )
+        return self.Mul(product, step)
 
 
 def _block_graph(block: Any, layers: Sequence[Dense | Int8Dense], exposed: Sequence[str] = ()) -> bytes:
-    graph, epsilon = _Graph(), block.layer_norm_epsilon
+    graph, epsilon = _BlockGraph(), block.layer_norm_epsilon
     qkv, output, expand, reduce = zip(layers, DENSE_INPUTS, strict=True)
     parts = ["query", "key", "value"]
-    graph.add("Split", graph.dense("tokens", *qkv, CENTRED_ZERO, epsilon), outputs=parts, axis=-1, num_outputs=3)
-    attended = graph.add("MultiHeadAttention", *parts, num_heads=block.num_heads)
-    middle = graph.add("Add", "tokens", graph.dense(attended, *output, CENTRED_ZERO))
-    hidden = graph.add("Gelu", graph.dense(middle, *expand, CENTRED_ZERO, epsilon))
-    graph.add("Add", middle, graph.dense(hidden, *reduce, GELU_ZERO), outputs=["after"])
-    body = helper.make_graph(
-        graph.nodes,
-        "block",
-        [helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [1, "tokens", block.hidden_dim])],
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("after", *exposed)],
-        graph.constants,
-    )
-    opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-    return bytes(helper.make_model(body, opset_imports=opsets, ir_version=10).SerializeToString())
+    graph.Split(graph.dense("tokens", *qkv, CENTRED_ZERO, epsilon), outputs=parts, axis=-1, num_outputs=3)
+    attended = graph.MultiHeadAttention(*parts, num_heads=block.num_heads, domain=RUNTIME_DOMAIN)
+    middle = graph.Add("tokens", graph.dense(attended, *output, CENTRED_ZERO))
+    hidden = graph.Gelu(graph.dense(middle, *expand, CENTRED_ZERO, epsilon))
+    graph.Add(middle, graph.dense(hidden, *reduce, GELU_ZERO), outputs=["after"])
+    inputs = [helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [1, "tokens", block.hidden_dim])]
+    outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("after", *exposed)]
+    return bytes(graph.model("block", inputs, outputs, {"": 20, RUNTIME_DOMAIN: 1}).SerializeToString())

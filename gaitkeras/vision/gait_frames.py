@@ -70,14 +70,7 @@ def sample_scenes(
 ) -> SampledWalk:
     """Find the walker in RGB footage, and sample whole scenes or, if `kind` says so, the silhouettes."""
     scene = empty_scene((background or footage)())
-
-    def masks() -> Iterator[np.ndarray]:
-        for frame in map(shrink, footage()):
-            if frame.shape != scene.shape:
-                raise GaitError("its frames, or those of its bkgrd clip, differ in size")
-            yield walker_mask(frame, scene)
-
-    silhouettes, shapes = _measure(masks(), raw=True)
+    silhouettes, shapes = _measure((walker_mask(shrink(frame), scene) for frame in footage()), raw=True)
     whole = whole_frames(shapes, shapes[:, 0] >= max(MIN_BODY_ROWS, MIN_HEIGHT_SHARE * len(scene)))
     if not whole.any():
         raise GaitError("no frame shows a whole walker: film head to feet, from a fixed camera")
