@@ -55,7 +55,6 @@ def run(weights: Mapping[str, str | None], rates: Sequence[float] = RATES, **giv
             name: getattr(shared, name)
             for name in ("batch_size", "finetune", "backbone_lr", "precision", "seed", "seeds")
         },
-        **({"resolution": shared.resolution} if shared.resolution else {}),
         **chosen,
     }
     folder = Path(shared.out) if shared.out else default_folder("paper" + "-synthetic" * metadata.synthetic, identity)
