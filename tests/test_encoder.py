@@ -8,7 +8,6 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
-import joblib
 import keras
 import numpy as np
 import pandas as pd
@@ -22,10 +21,8 @@ from gaitkeras.data.demo import write_walkers
 from gaitkeras.data.metadata import Metadata
 from gaitkeras.data.walk_store import WalkStore
 from gaitkeras.encoder import job
-from gaitkeras.encoder.augmentation import Augmentation
 from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.network import Encoder
-from gaitkeras.encoder.sampler import Sampler
 from gaitkeras.encoder.stored import PACKAGED, StoredEncoder
 from gaitkeras.vision.silhouettes import mirrored
 
@@ -108,13 +105,6 @@ def test_killed_training_resumes_to_the_same_weights(people, tmp_path):
     assert (calm.training["subjects"], calm.people) == (["007", "Zoë"], 5)
     assert 0.9 < Embedder(calm)(aligned(5)) @ Embedder(start)(aligned(5)) < 1
     assert "other weights" in refusal(main, "train", people, *SHORT, "--out", tmp_path / "calm")
-
-
-def test_more_cores_draw_the_same_batches(tmp_path, monkeypatch):
-    store = WalkStore.write(tmp_path / "walks", [aligned(1), aligned(2)])
-    sampler = Sampler(store, np.arange(2), np.ones(2), Augmentation(), batch_size=2, seed=0)
-    monkeypatch.setattr(joblib, "cpu_count", lambda: 5)
-    np.testing.assert_equal(list(sampler.batches(range(3, 35))), [sampler.batch(step) for step in range(3, 35)])
 
 
 @pytest.mark.skipif(not find_spec("jax"), reason="JAX is not installed")

@@ -1,11 +1,10 @@
 """A data set's silhouettes in one flat file in the cache, for training to draw from at random."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from filelock import FileLock
@@ -23,7 +22,7 @@ FRAME_BYTES = SILHOUETTE_SIZE**2
 class WalkStore(Sequence[np.ndarray]):
     """Maps one walk at a time, so that memory does not grow with the data set."""
 
-    file: Path
+    file: Path | IO[bytes]
     starts: np.ndarray
     lengths: np.ndarray
 
@@ -38,31 +37,24 @@ class WalkStore(Sequence[np.ndarray]):
         return WalkStore(self.file, self.starts[indices], self.lengths[indices])
 
     @classmethod
-    def write(cls, file: Path, walks: Iterable[np.ndarray]) -> "WalkStore":
-        with staged(file) as scratch, scratch.open("wb") as stream:
-            lengths = np.array([stream.write(walk.tobytes()) // FRAME_BYTES for walk in walks], np.int64)
-        return cls(file, np.cumsum(lengths) - lengths, lengths)
-
-    @classmethod
-    @contextmanager
-    def temporary(cls, key: str, walks: Iterable[np.ndarray]) -> Iterator["WalkStore"]:
-        """What a killed process leaves is cleared by the next one with the same key."""
-        with _locked(key) as file:
-            try:
-                yield cls.write(file, walks)
-            finally:
-                file.unlink(missing_ok=True)
+    def write(cls, stream: IO[bytes], walks: Iterable[np.ndarray]) -> "WalkStore":
+        lengths = np.array([stream.write(walk.tobytes()) // FRAME_BYTES for walk in walks], np.int64)
+        stream.flush()
+        return cls(stream, np.cumsum(lengths) - lengths, lengths)
 
     @classmethod
     def of_records(cls, data: Path, metadata: Metadata, walks: Sequence[Walk]) -> "WalkStore":
         """Return the store of these walks, in their order. It is filled if it is absent or damaged."""
-        with _locked(digest(metadata.content, list(map(str, walks)))) as file:
+        file = cache_folder() / "walks" / digest(metadata.content, list(map(str, walks)))
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(file.with_suffix(".lock")):
             index = read_checked(file.with_suffix(".index"))
             if index and file.exists():
                 starts, lengths, checksums = np.frombuffer(index, np.int64).reshape(3, -1)
                 store = cls(file, starts, lengths)
                 if file.stat().st_size == lengths.sum() * FRAME_BYTES and (store._checksums() == checksums).all():
                     return store
+            remove_partial(file.parent, file.name)
             store = cls._filled(file, data, walks)
             index = np.stack([store.starts, store.lengths, store._checksums()]).tobytes()
             write_checked(file.with_suffix(".index"), index)
@@ -79,17 +71,9 @@ class WalkStore(Sequence[np.ndarray]):
                 places[walk] = len(places)
                 yield frames
 
-        store = cls.write(file, silhouettes())
-        return store.subset(np.array([places[walk] for walk in walks]))
+        with staged(file) as scratch, scratch.open("wb") as stream:
+            store = cls.write(stream, silhouettes())
+        return replace(store, file=file).subset(np.array([places[walk] for walk in walks]))
 
     def _checksums(self) -> np.ndarray:
         return np.array([zlib.crc32(walk.data) for walk in self], np.int64)
-
-
-@contextmanager
-def _locked(key: str) -> Iterator[Path]:
-    file = cache_folder() / "walks" / key
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(file.with_suffix(".lock")):
-        remove_partial(file.parent, file.name)
-        yield file

@@ -1,5 +1,6 @@
 """An encoder for the user's own people."""
 
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from gaitkeras.data.tracks import Track, is_ambiguous, read_tracks
 from gaitkeras.data.walk_store import WalkStore
 from gaitkeras.encoder.job import Job
 from gaitkeras.encoder.stored import StoredEncoder
-from gaitkeras.files import digest
+from gaitkeras.files import cache_folder, digest
 
 
 def train(
@@ -35,8 +36,10 @@ def train(
         job = Job(metadata.walks, metadata.content, metadata.synthetic, first, steps, lr, batch_size, seed)
         job.run(out, lambda: WalkStore.of_records(data, metadata, metadata.walks))
         return out
-    key = digest(str(out.resolve()))
-    with open_data_set(data) as (source, roster), WalkStore.temporary(key, _silhouettes(source, roster)) as store:
+    # The cache is on a disk; the usual temporary folder may be in memory.
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with open_data_set(data) as (source, roster), tempfile.TemporaryFile(dir=cache_folder()) as scratch:
+        store = WalkStore.write(scratch, _silhouettes(source, roster))
         content = digest(*(digest(str(walk), frames) for walk, frames in zip(roster.walks, store, strict=True)))
         Job(list(roster.walks), content, source.synthetic, first, steps, lr, batch_size, seed).run(out, lambda: store)
     return out

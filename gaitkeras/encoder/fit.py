@@ -36,8 +36,5 @@ def fit(
     test: Callable[[], History] = lambda: [{}],
 ) -> History:
     """Train from the folder's checkpoint, if it has one. `test` gives each epoch's rows their test scores."""
-    steps = range(epochs * epoch_steps)
-    learner.compile(Soap(Trapezoid(rate, len(steps))), learner.proxy_loss, metrics=[learner.accuracy])
-    return run_epochs(
-        learner, folder, epochs, epoch_steps, lambda done: sampler.batches(steps[done * epoch_steps :]), test
-    )
+    learner.compile(Soap(Trapezoid(rate, epochs * epoch_steps)), learner.proxy_loss, metrics=[learner.accuracy])
+    return run_epochs(learner, folder, epochs, epoch_steps, lambda done: sampler.batches(done * epoch_steps), test)

@@ -1,6 +1,7 @@
 """A trained encoder as a classifier of the classes that it trained on."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import keras
@@ -27,7 +28,7 @@ def walk_head(size: int, classes: int) -> Any:
 
 def readout(encoder: Encoder, sampler: Sampler, tested: Sequence[np.ndarray]) -> tuple[Any, np.ndarray]:
     """Finish the encoder. Return the layer that follows it, and the logits of the sampler's walks, then of `tested`."""
-    batches = map(sampler.batch, range(STANDARDISING_BATCHES))
+    batches = islice(sampler.batches(0), STANDARDISING_BATCHES)
     encoder.assign(standardisation(np.concatenate([encoder.strips_of(windows) for windows, _ in batches])))
     embed = Embedder(StoredEncoder(encoder.design, encoder.arrays(), {}))
     trained = np.stack([embed(walk) for walk in sampler.walks])

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 
-import joblib
 import numpy as np
 
 from gaitkeras.encoder.augmentation import Augmentation
@@ -14,8 +14,6 @@ from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, mirrored
 WINDOWS = 4
 # The windows of a sample are spread over one to two strides.
 SPANS = (26, 60)
-TRAINING_CORES, MAX_WORKERS, BATCHES_AHEAD = 3, 16, 8
-Batch = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -38,21 +36,16 @@ class Sampler:
         side = [] if self.side_labels is None else [int(self.side_labels.max()) + 1]
         return [(int(self.labels.max()) + 1) * self.augmentation.builds, *side]
 
-    def batches(self, steps: range) -> Iterator[Batch]:
-        """Draw on the cores that training can spare: one alone would keep a GPU waiting."""
-        workers = min(max(joblib.cpu_count() - TRAINING_CORES, 1), MAX_WORKERS)
-        pool, ahead = joblib.Parallel(workers, return_as="generator", batch_size=1), workers * BATCHES_AHEAD
-        for first in range(0, len(steps), ahead):
-            yield from pool(map(joblib.delayed(self.batch), steps[first : first + ahead]))
-
-    def batch(self, step: int) -> Batch:
-        random, cumulative = np.random.default_rng([self.seed, step]), np.cumsum(self.chances)
-        chosen = np.searchsorted(cumulative, random.uniform(0, cumulative[-1], self.batch_size))
-        builds = random.integers(self.augmentation.builds, size=self.batch_size)
-        windows = [self._sample(self.walks[at], build, random) for at, build in zip(chosen, builds, strict=True)]
-        side = [] if self.side_labels is None else [self.side_labels[chosen]]
-        labels = np.column_stack([self.labels[chosen] * self.augmentation.builds + builds, *side])
-        return np.stack(windows), labels.astype(np.int32)
+    def batches(self, first_step: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        cumulative = np.cumsum(self.chances)
+        for step in count(first_step):
+            random = np.random.default_rng([self.seed, step])
+            chosen = np.searchsorted(cumulative, random.uniform(0, cumulative[-1], self.batch_size))
+            builds = random.integers(self.augmentation.builds, size=self.batch_size)
+            windows = [self._sample(self.walks[at], build, random) for at, build in zip(chosen, builds, strict=True)]
+            side = [] if self.side_labels is None else [self.side_labels[chosen]]
+            labels = np.column_stack([self.labels[chosen] * self.augmentation.builds + builds, *side])
+            yield np.stack(windows), labels.astype(np.int32)
 
     def _sample(self, walk: np.ndarray, build: int, random: np.random.Generator) -> np.ndarray:
         if self.heading is not None and (motion(walk) * self.heading).sum() < MIRROR_BELOW:
