@@ -1,6 +1,5 @@
 """A run is killed with SIGKILL at three points, and must end just as one that was left alone."""
 
-import re
 import signal
 import subprocess
 import sys
@@ -31,8 +30,10 @@ FIT = ("gaitkeras.fitting.checkpoint:Checkpoint", "save_if_due", "2")
 EXPORT = ("tensorflow:saved_model", "save", "1")
 
 
-@pytest.mark.parametrize(("finetune", "points"), [("0", [EXTRACTION, FIT, EXPORT]), ("2", [FIT])])
-def test_a_killed_run_resumes_to_the_same_results(tiny, tmp_path, monkeypatch, capsys, finetune, points):
+@pytest.mark.parametrize(
+    ("finetune", "points", "place"), [("0", [EXTRACTION, FIT, EXPORT], "epoch 2 of 4"), ("2", [FIT], "step 12 of 24")]
+)
+def test_a_killed_run_resumes_to_the_same_results(tiny, tmp_path, monkeypatch, capsys, finetune, points, place):
     options = [*tiny, "--views", "90", "--epochs", "4", "--finetune", finetune]
     PROTOCOL.main([*options, "--no-export", "--out", str(tmp_path / "calm")])
     capsys.readouterr()
@@ -49,8 +50,7 @@ def test_a_killed_run_resumes_to_the_same_results(tiny, tmp_path, monkeypatch, c
     PROTOCOL.main(options)
     said += capsys.readouterr().err
 
-    done, total = re.search(r"resuming after (?:epoch|step) (\d+) of (\d+)", said).groups()
-    assert 2 * int(done) == int(total)
+    assert f"resuming after {place}." in said
     assert said.count("19 of 21 walks") + said.count("21 of 21 walks") == 1
     calm, resumed = files_of(tmp_path / "calm"), files_of(tmp_path / "killed")
     for name in ("results.csv", "view-090/history.csv", "view-090/predictions.csv"):
