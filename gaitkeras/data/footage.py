@@ -143,7 +143,7 @@ def _video(path: Path, step: int, limit: int) -> Iterator[np.ndarray]:
 
 def _check_size(frames: float, limit: int, pixels: float = 0) -> None:
     if frames > limit:
-        raise GaitError(too_many_frames(limit))
+        raise too_many_frames(limit)
     if pixels > MAX_PIXELS:
         raise Refused("frames over 8192×8192; scale them down")
 

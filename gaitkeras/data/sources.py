@@ -105,7 +105,7 @@ class Source(ExitStack):
     def part(self, number: int) -> list[Clip | Skipped]:
         clip, tree, folder, names, background = self._listed[number]
         if len(names) > MAX_FRAMES:
-            return [Skipped(clip.path, too_many_frames(MAX_FRAMES), clip.walk)]
+            return [Skipped(clip.path, str(too_many_frames(MAX_FRAMES)), clip.walk)]
         if tree.is_archive and sum(tree.size(_join(folder, name)) for name in names) > MAX_MEMBER_BYTES:
             return [Skipped(clip.path, TOO_LARGE, clip.walk)]
         files, scene = {}, None
@@ -191,8 +191,8 @@ def clips_within(part: list[Clip | Skipped]) -> Iterator[Clip | Skipped]:
             yield from source.clips()
 
 
-def too_many_frames(limit: int) -> str:
-    return f"refused: over {limit:,} frames; cut it into walks"
+def too_many_frames(limit: int) -> Refused:
+    return Refused(f"over {limit:,} frames; cut it into walks")
 
 
 def input_clips(inputs: Sequence[Path | str]) -> Iterator[Clip | Skipped]:

@@ -18,7 +18,7 @@ from gaitkeras.errors import GaitError, Refused, first_line
 
 ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 MAX_MEMBER_BYTES = 2 * 2**30
-TOO_LARGE = f"refused: over {MAX_MEMBER_BYTES >> 30} GiB; unpack the archive first"
+TOO_LARGE = str(Refused(f"over {MAX_MEMBER_BYTES >> 30} GiB; unpack the archive first"))
 MAX_TAR_BYTES = 64 * 2**30
 SPOOL_BYTES = 64 * 2**20
 # Besides OSError; zipfile raises RuntimeError for a password or an unknown compression.
@@ -42,7 +42,7 @@ class Tree:
         """List an archive's member, unless it is clutter or is refused."""
         parts = path.split("/")
         if path.startswith("/") or ".." in parts:
-            self.faults.append((path, "refused: it points outside its archive"))
+            self.faults.append((path, str(Refused("it points outside its archive"))))
         elif size > MAX_MEMBER_BYTES:
             self.faults.append((path, TOO_LARGE))
         elif not any(map(_is_clutter, parts)):
@@ -136,7 +136,7 @@ def _tar_tree(stream: io.BufferedIOBase, spool: "tempfile.SpooledTemporaryFile[b
                 if member.size > MAX_MEMBER_BYTES:  # Even to pass over it means unpacking it.
                     raise Refused(f"its {path} has over {MAX_MEMBER_BYTES >> 30} GiB; unpack it first")
                 if member.issym():
-                    tree.faults.append((path, "refused: it is a link"))
+                    tree.faults.append((path, str(Refused("it is a link"))))
                 elif path not in places and tree.add(path, member.isdir(), member.size):
                     start = spool.tell()
                     shutil.copyfileobj(archive.extractfile(member) or io.BytesIO(), spool)
