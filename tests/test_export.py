@@ -22,7 +22,13 @@ answers = {}
 for folder, name, output in json.loads(sys.argv[1]):
     inputs = {name: np.load(f"{folder}/input.npy")}
     saved = tf.saved_model.load(f"{folder}/savedmodel/1")
+    # TensorFlow Serving restores the same files into a session instead.
+    with tf.compat.v1.Session(graph=tf.Graph()) as session:
+        graph = tf.compat.v1.saved_model.load(session, ["serve"], f"{folder}/savedmodel/1")
+        signature = graph.signature_def["serving_default"]
+        served = session.run(signature.outputs[output].name, {signature.inputs[name].name: inputs[name]})
     answers[folder] = [
+        served.tolist(),
         saved.signatures["serving_default"](**inputs)[output].numpy().tolist(),
         onnxruntime.InferenceSession(f"{folder}/onnx").run([output], inputs)[0].tolist(),
         Interpreter(f"{folder}/litert").get_signature_runner()(**inputs)[output].tolist(),
@@ -52,7 +58,7 @@ def test_every_model_in_every_format_answers_as_keras_does_without_this_project(
         expected.append(keras_model(inputs).numpy())
     printed = subprocess.check_output([sys.executable, "-c", ELSEWHERE, json.dumps(jobs)], cwd=tmp_path, text=True)
     for answers, wanted in zip(json.loads(printed).values(), expected, strict=True):
-        np.testing.assert_allclose(answers, [wanted] * 3, atol=1e-3)
+        np.testing.assert_allclose(answers, [wanted] * 4, atol=1e-3)
 
 
 def test_an_export_overwrites_nothing_and_a_wrong_one_is_not_kept(tmp_path, monkeypatch):
