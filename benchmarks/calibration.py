@@ -1,9 +1,9 @@
 """Strangers' scores under CASIA-B's camera and two simulated ones: the source of `recognition.threshold`'s constants.
 
-python -m experiments.standard_protocol --data DATA --split HALVES.json --steps 4000 --out held-out
+python -m experiments.standard_protocol --data DATA --split benchmarks/halves.json --steps 4000 --out held-out
 python -m benchmarks.calibration --data DATA --model held-out/encoder
 
-HALVES.json trains on subjects 001–037. The rest of 001–074 are scored here; the test subjects have no part.
+That split trains on subjects 001–037. The rest of 001–074 are scored here; the test subjects have no part.
 """
 
 from dataclasses import asdict
