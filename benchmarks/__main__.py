@@ -18,8 +18,8 @@ from tabulate import tabulate
 
 from benchmarks.jobs import JOBS, Job
 from benchmarks.measuring import run_module, timed
-from gaitkeras.command import Parser, command
-from gaitkeras.console import say
+from gaitkeras._support.command import Parser, command
+from gaitkeras._support.console import say
 
 MADE = "made.pickle"
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.measuring import run_module, timed
 from experiments.angle_sweep import VIEWS
-from gaitkeras.command import Parser, command, count
-from gaitkeras.training.settings import Settings
+from gaitkeras._support.command import Parser, command, count
+from gaitkeras.protocols.closed_set.settings import Settings
 
 ROUNDS = 3
 
@@ -34,16 +34,16 @@ def plain_fit_rates(backbone: Any, scaled: np.ndarray, batch: int) -> tuple[floa
 
 
 def compare(data: Path, sample_size: int) -> None:
-    from gaitkeras.data.decoding import decode_frames
-    from gaitkeras.data.metadata import Metadata
-    from gaitkeras.data.records import EncodedWalks
-    from gaitkeras.evaluation.metrics import cosines
+    from gaitkeras.datasets.decoding import decode_frames
+    from gaitkeras.datasets.metadata import Metadata
+    from gaitkeras.datasets.records import EncodedWalks
+    from gaitkeras.evaluation.classification import cosines
     from gaitkeras.evaluation.splits import TRAIN_SHARE
-    from gaitkeras.kernels.calibration import calibration_frames
-    from gaitkeras.kernels.extractor import Extractor, fastest_precision
-    from gaitkeras.models.pretrained import Pretrained
-    from gaitkeras.models.vit import PIXEL_OFFSET, PIXEL_SCALE
-    from gaitkeras.training.feature_cache import FeatureCache
+    from gaitkeras.vit.backbone import PIXEL_OFFSET, PIXEL_SCALE
+    from gaitkeras.vit.extractor import Extractor, fastest_precision
+    from gaitkeras.vit.feature_cache import FeatureCache
+    from gaitkeras.vit.int8.calibration import calibration_frames
+    from gaitkeras.vit.pretrained import Pretrained
 
     metadata, settings = Metadata.load(data), Settings()
     walks = [walk for walk in metadata.walks if walk.view in VIEWS]

@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.strangers import by_gallery_size
-from gaitkeras.command import Parser, command
-from gaitkeras.data.metadata import Metadata
+from gaitkeras._support.command import Parser, command
+from gaitkeras.datasets.metadata import Metadata
 from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.subjects import SubjectSplit
-from gaitkeras.vision.walking import MIN_WALK_FRAMES
+from gaitkeras.vision.quality import MIN_WALK_FRAMES
 from gaitkeras.walks import GALLERY_TAKES
 
 VIEWS = (0, 54, 90)
@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument("--model", required=True)
     given = parser.parse_args()
     with command():
-        from gaitkeras.data.records import read_silhouettes
+        from gaitkeras.datasets.records import read_silhouettes
 
         encoder = StoredEncoder.load(given.model)
         held_out = set(SubjectSplit.standard().train) - set(encoder.training["subjects"])

@@ -15,14 +15,14 @@ import pandas as pd
 
 from benchmarks.filming import film, write_video
 from benchmarks.strangers import open_set_rates
-from gaitkeras.command import Parser, command
-from gaitkeras.data.footage import OpenClip
-from gaitkeras.data.sources import input_clips, without_faults
-from gaitkeras.data.tracks import Track, input_tracks
+from gaitkeras._support.command import Parser, command
 from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.evaluation.retrieval import mean_silhouette
+from gaitkeras.media.footage import OpenClip
+from gaitkeras.media.sources import input_clips, without_faults
 from gaitkeras.vision.foreground import walker_mask
+from gaitkeras.vision.reading import Track, input_tracks
 from gaitkeras.vision.scene import with_scenes
 
 

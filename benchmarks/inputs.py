@@ -17,7 +17,7 @@ import numpy as np
 
 import gaitkeras
 from benchmarks.filming import film, write_video
-from gaitkeras.data.synthetic import Walker
+from gaitkeras.datasets.synthetic import Walker
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.vision.silhouettes import align
 from gaitkeras.walks import TAKES

@@ -10,8 +10,8 @@ from typing import Any
 import gaitkeras
 from benchmarks import inputs, plain
 from experiments.angle_sweep import PROTOCOL
-from gaitkeras.files import cache_folder
-from gaitkeras.models.catalogue import EXPORT_FORMATS
+from gaitkeras._support.files import cache_folder
+from gaitkeras.vit.presets import EXPORT_FORMATS
 
 HEAD_EPOCHS, RESOLUTION = 50, 80
 Work = Callable[[Any, Path], object]
@@ -70,8 +70,8 @@ def _with_features(folder: Path, walks: int) -> Path:
 
 
 def _read_records(data: Path, out: Path) -> None:
-    from gaitkeras.data.decoding import decode_frames
-    from gaitkeras.data.records import read_view
+    from gaitkeras.datasets.decoding import decode_frames
+    from gaitkeras.datasets.records import read_view
 
     for _ in read_view(data, 90).map(lambda walk: decode_frames(walk["frames"]), num_parallel_calls=-1):
         pass

@@ -15,7 +15,7 @@ import numpy as np
 
 import gaitkeras
 from benchmarks.inputs import aligned_walks
-from gaitkeras.models.catalogue import BACKBONES
+from gaitkeras.vit.presets import BACKBONES
 
 SEARCHES = 10
 
@@ -99,7 +99,7 @@ def _backbone() -> Any:
 
 
 def features(data: Path, out: Path) -> None:
-    from gaitkeras.models.vit import rebuild
+    from gaitkeras.vit.backbone import rebuild
 
     backbone = rebuild(_backbone(), "float32")
     np.save(out, np.concatenate([backbone.predict_on_batch(frames)[:, 0] for frames in _frames(data)]))
@@ -118,7 +118,7 @@ def _fit_and_score(model: Any, inputs: np.ndarray, epochs: int) -> None:
 def fit_head(data: Path, out: Path, epochs: int) -> None:
     import keras
 
-    from gaitkeras.data.metadata import Metadata
+    from gaitkeras.datasets.metadata import Metadata
 
     cached = np.random.default_rng(0).standard_normal((6 * len(Metadata.load(data).walks), 768), np.float32)
     _fit_and_score(keras.Sequential([keras.layers.Dense(3)]), cached, epochs)
@@ -128,7 +128,7 @@ def fine_tune(data: Path, out: Path, resolution: int) -> None:
     import keras
     import tensorflow as tf
 
-    from gaitkeras.models.vit import rebuild
+    from gaitkeras.vit.backbone import rebuild
 
     backbone = rebuild(_backbone(), "float32", resolution)
     model = keras.Model(backbone.input, keras.layers.Dense(3)(backbone.output[:, 0]))
@@ -165,7 +165,7 @@ def search(gallery: Path, out: Path) -> None:
 def export(model: Path | str, out: Path) -> None:
     import tensorflow as tf
 
-    from gaitkeras.formats.served import FRAMES, WALKS
+    from gaitkeras.serving.served import FRAMES, WALKS
 
     loaded, spec = (
         (gaitkeras.load_encoder(), WALKS) if model == "packaged" else (gaitkeras.load_classifier(model)[0], FRAMES)

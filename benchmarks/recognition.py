@@ -9,7 +9,7 @@ from pathlib import Path
 import gaitkeras
 from benchmarks import inputs, plain
 from benchmarks.measuring import run_module, timed
-from gaitkeras.command import Parser, command
+from gaitkeras._support.command import Parser, command
 
 REPEATS = 200
 

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gaitkeras.command import Parser, command
-from gaitkeras.data.metadata import Metadata
+from gaitkeras._support.command import Parser, command
+from gaitkeras.datasets.metadata import Metadata
 from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.evaluation.retrieval import Trials
@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path)
     given = parser.parse_args()
     with command():
-        from gaitkeras.data.records import read_silhouettes
+        from gaitkeras.datasets.records import read_silhouettes
 
         encoder, split = StoredEncoder.load(given.model), SubjectSplit.standard()
         embed, tested = Embedder(encoder), (split.validation() if given.validate else split).test

@@ -9,7 +9,7 @@ import numpy as np
 
 import gaitkeras
 from benchmarks.filming import film, write_video
-from gaitkeras.data.synthetic import Walker
+from gaitkeras.datasets.synthetic import Walker
 from gaitkeras.vision.silhouettes import align
 
 FRAMES, HEIGHT, WIDTH, BODY = 60, 330, 1000, 250

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from joblib.externals.loky import ProcessPoolExecutor
 
-from gaitkeras.command import Parser, command
+from gaitkeras._support.command import Parser, command
+from gaitkeras._support.files import read_versioned, write_versioned
+from gaitkeras._support.quiet import quieten_libraries
 from gaitkeras.errors import GaitError, WeightsUnavailable
-from gaitkeras.files import read_versioned, write_versioned
-from gaitkeras.fitting.run_folder import RUN_FORMAT, claim, default_folder
-from gaitkeras.quiet import quieten_libraries
-from gaitkeras.training.options import add_model_options, add_options, weights_by_model
+from gaitkeras.protocols.closed_set.options import add_model_options, add_options, weights_by_model
+from gaitkeras.training.run_folder import RUN_FORMAT, claim, default_folder
 
 if TYPE_CHECKING:
     from gaitkeras.reporting.results import Results
@@ -72,7 +72,7 @@ def _measured(model: str, weights: str | None, path: Path, reuse: bool) -> dict[
 
 
 def _measure(model: str, weights: str | None) -> dict[str, Any]:
-    from gaitkeras.kernels.cost import measure
+    from gaitkeras.vit.cost import measure
 
     return measure(model, weights)
 

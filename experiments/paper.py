@@ -12,17 +12,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from experiments import angle_sweep, complexity, cross_view, frontal_view
-from gaitkeras.command import Parser, command
-from gaitkeras.console import say
+from gaitkeras._support.command import Parser, command
+from gaitkeras._support.console import say
 from gaitkeras.errors import GaitError, WeightsUnavailable
-from gaitkeras.fitting.run_folder import claim, default_folder
-from gaitkeras.training.options import SETTING_DEFAULTS, add_model_options, add_options, weights_by_model
-from gaitkeras.training.protocol import Protocol
-from gaitkeras.training.settings import Settings
+from gaitkeras.protocols.closed_set.options import SETTING_DEFAULTS, add_model_options, add_options, weights_by_model
+from gaitkeras.protocols.closed_set.protocol import Protocol
+from gaitkeras.protocols.closed_set.settings import Settings
+from gaitkeras.training.run_folder import claim, default_folder
 
 if TYPE_CHECKING:
+    from gaitkeras.protocols.closed_set.runner import Run
     from gaitkeras.reporting.results import Results, Section
-    from gaitkeras.training.runner import Run
 
 RATES = (1e-3, 1e-4)
 PROTOCOLS = (angle_sweep.PROTOCOL, frontal_view.PROTOCOL, cross_view.PROTOCOL)
@@ -31,8 +31,8 @@ OPTIONS = {**angle_sweep.PROTOCOL.options, **cross_view.PROTOCOL.options}
 
 def run(weights: Mapping[str, str | None], rates: Sequence[float] = RATES, **given: Any) -> "Results":
     """Run everything for each model in `weights`. One whose weights cannot be had is marked as not run."""
+    from gaitkeras.protocols.closed_set.runner import Run
     from gaitkeras.reporting.results import Results
-    from gaitkeras.training.runner import Run
 
     chosen = {name: given.pop(name, default) for name, default in OPTIONS.items()}
     shared = Settings(**{"export": False, **given})
@@ -72,7 +72,7 @@ def _options(protocol: Protocol, chosen: Mapping[str, Any]) -> Mapping[str, Any]
 
 
 def _run_model(runs: Sequence["Run"], folder: Path) -> list["Section"]:
-    from gaitkeras.models.pretrained import Pretrained
+    from gaitkeras.vit.pretrained import Pretrained
 
     try:
         pretrained = Pretrained.load(runs[0].settings.model, runs[0].settings.weights)

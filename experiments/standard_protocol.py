@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gaitkeras.command import Parser, command
-from gaitkeras.training.options import add_encoder_options, add_options
+from gaitkeras._support.command import Parser, command
+from gaitkeras.protocols.closed_set.options import add_encoder_options, add_options
 
 if TYPE_CHECKING:
     from gaitkeras.reporting.results import Results
@@ -29,7 +29,7 @@ def run(
     seed: int = 0,
 ) -> "Results":
     """Run or resume the protocol. The arguments are the command's options."""
-    from gaitkeras.encoder.open_set import OpenSetRun
+    from gaitkeras.protocols.open_set import OpenSetRun
 
     planned = OpenSetRun.plan(data, split, validate, model)
     return planned.score(model, out) if model else planned.train_and_score(out, steps, lr, batch_size, seed)

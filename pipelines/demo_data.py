@@ -6,7 +6,7 @@ python -m pipelines.demo_data FOLDER [--subjects 8]
 from collections.abc import Sequence
 from pathlib import Path
 
-from gaitkeras.command import Parser, command, count
+from gaitkeras._support.command import Parser, command, count
 from gaitkeras.walks import TAKES
 
 
@@ -17,8 +17,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--frames", type=count, default=30, metavar="N", help="frames in a walk (30)")
     arguments = parser.parse_args(argv)
     with command():
-        from gaitkeras.data.demo import write_walkers
-        from gaitkeras.data.metadata import SYNTHETIC_NOTICE
+        from gaitkeras.datasets.demo import write_walkers
+        from gaitkeras.datasets.metadata import SYNTHETIC_NOTICE
 
         takes = [(condition, take) for condition, last in TAKES.items() for take in range(1, last + 1)]
         write_walkers(arguments.folder, arguments.subjects, takes, frames=arguments.frames)

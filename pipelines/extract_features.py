@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import gaitkeras
-from gaitkeras.command import Parser, add_beam_option, command
-from gaitkeras.models.catalogue import BACKBONES
-from gaitkeras.training.options import add_options
+from gaitkeras._support.command import Parser, add_beam_option, command
+from gaitkeras.protocols.closed_set.options import add_options
+from gaitkeras.vit.presets import BACKBONES
 
 
 def main(argv: Sequence[str] | None = None) -> None:

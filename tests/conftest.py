@@ -5,7 +5,7 @@ import pytest
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 from gaitkeras import convert  # noqa: E402
-from gaitkeras.data.demo import write_walkers  # noqa: E402
+from gaitkeras.datasets.demo import write_walkers  # noqa: E402
 
 TAKES = [("nm", 1), ("nm", 2), ("nm", 5), ("bg", 1), ("bg", 2), ("cl", 1), ("cl", 2)]
 

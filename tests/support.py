@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks import filming
-from gaitkeras.data.synthetic import Walker
+from gaitkeras.datasets.synthetic import Walker
 from gaitkeras.encoder.design import Design
 from gaitkeras.vision.silhouettes import align
 

@@ -4,9 +4,9 @@ import numpy as np
 import onnxruntime
 from onnx import ModelProto, TensorProto, helper
 
+from gaitkeras._support.onnx_graph import Graph
 from gaitkeras.encoder import design
 from gaitkeras.encoder.stored import StoredEncoder
-from gaitkeras.onnx_graph import Graph
 from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
 
 OPSET = 18

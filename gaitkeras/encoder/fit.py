@@ -8,10 +8,10 @@ import keras
 from keras import ops
 
 from gaitkeras.encoder.learner import Learner
-from gaitkeras.encoder.optimiser import Soap
 from gaitkeras.encoder.sampler import Sampler
-from gaitkeras.fitting.checkpoint import History
-from gaitkeras.fitting.loop import run_epochs
+from gaitkeras.training.checkpoint import History
+from gaitkeras.training.loop import run_epochs
+from gaitkeras.training.soap import Soap
 
 WARM_UP_STEPS, DECAY_SHARE = 20, 0.7
 

@@ -5,15 +5,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from gaitkeras.console import say
-from gaitkeras.data.walk_store import WalkStore
+from gaitkeras._support.console import say
+from gaitkeras._support.files import digest
+from gaitkeras.datasets.walk_store import WalkStore
 from gaitkeras.encoder.design import Design
 from gaitkeras.encoder.recipe import BATCH_SIZE, SCRATCH_RATE, TUNING_RATE, Recipe, default_steps
 from gaitkeras.encoder.stored import CARD_FILE, StoredEncoder
 from gaitkeras.errors import GaitError
-from gaitkeras.files import digest
-from gaitkeras.fitting.onednn import prefer_onednn
-from gaitkeras.fitting.run_folder import claim
+from gaitkeras.training.onednn import prefer_onednn
+from gaitkeras.training.run_folder import claim
 from gaitkeras.walks import Walk
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gaitkeras.console import progress
+from gaitkeras._support.console import progress
 from gaitkeras.encoder.heading import heading_template
 from gaitkeras.encoder.sampler import even_windows
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from gaitkeras._support.files import digest, read_versioned, staged, write_versioned
 from gaitkeras.encoder.design import Design
 from gaitkeras.errors import GaitError
-from gaitkeras.files import digest, read_versioned, staged, write_versioned
 
 ENCODER_FORMAT = 1
 # Written last: a folder that has it is finished.

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gaitkeras import __version__
-from gaitkeras.data.walk_store import WalkStore
+from gaitkeras.datasets.walk_store import WalkStore
 from gaitkeras.encoder.fit import fit
 from gaitkeras.encoder.learner import Learner
 from gaitkeras.encoder.network import Encoder
@@ -18,8 +18,8 @@ from gaitkeras.encoder.recipe import Recipe
 from gaitkeras.encoder.sampler import Sampler, balanced
 from gaitkeras.encoder.statistics import measure
 from gaitkeras.encoder.stored import StoredEncoder
-from gaitkeras.fitting.checkpoint import CHECKPOINT_FILE
 from gaitkeras.reporting.csv_files import write_csv
+from gaitkeras.training.checkpoint import CHECKPOINT_FILE
 from gaitkeras.walks import Walk
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gaitkeras.errors import GaitError
-from gaitkeras.evaluation.metrics import interval, subject_weights
+from gaitkeras.evaluation.classification import interval, subject_weights
 from gaitkeras.walks import GALLERY_TAKES, Walk
 
 CROSS_VIEW, SAME_VIEW = "cross view", "same view"

@@ -11,8 +11,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gaitkeras._support.files import digest
 from gaitkeras.errors import GaitError, first_line
-from gaitkeras.files import digest
 
 # Loading numpy would be most of the time that `list` takes.
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ class Gallery:
         return [names[person] for person in people], starts, vectors
 
     def _embed_missing(self, encoder: str, embed: Embed) -> None:
-        from gaitkeras.console import progress
+        from gaitkeras._support.console import progress
 
         with self._open() as database:
             query = "SELECT id FROM walks WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE walk = id AND encoder = ?)"

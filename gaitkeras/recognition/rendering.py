@@ -10,13 +10,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gaitkeras.data.footage import OpenClip, as_bgr
-from gaitkeras.data.sources import VIDEO_SUFFIXES, input_clips, without_faults
-from gaitkeras.data.tracks import Track
+from gaitkeras._support.files import staged
 from gaitkeras.errors import GaitError
-from gaitkeras.files import staged
+from gaitkeras.media.footage import OpenClip, as_bgr
+from gaitkeras.media.sources import VIDEO_SUFFIXES, input_clips, without_faults
 from gaitkeras.recognition.gallery import UNKNOWN
-from gaitkeras.recognition.matching import Match
+from gaitkeras.recognition.recogniser import Match
+from gaitkeras.vision.reading import Track
 from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
 
 NAMED, STRANGER, BLACK = (110, 220, 60), (40, 190, 255), (0, 0, 0)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gaitkeras.files import write_text
+from gaitkeras._support.files import write_text
 
 # A spreadsheet would run these as formulas. The apostrophe is here too, so that reading can undo it.
 _NEEDS_APOSTROPHE = r"^([=+\-@\t\r'])"

@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gaitkeras.files import staged
+from gaitkeras._support.files import staged
 
 CURVES, CONFUSION, ATTENTION, ACCURACY = "curves.png", "confusion.png", "attention.png", "accuracy.png"
 SYNTHETIC_STAMP = "SYNTHETIC walkers. SYNTHETIC.txt or the report says how to get the real data."

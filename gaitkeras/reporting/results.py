@@ -9,9 +9,9 @@ import jinja2
 import pandas as pd
 
 from gaitkeras import __version__
-from gaitkeras.data.metadata import SYNTHETIC_NOTICE
-from gaitkeras.data.sources import SYNTHETIC_MARK
-from gaitkeras.files import write_text
+from gaitkeras._support.files import write_text
+from gaitkeras.datasets.metadata import SYNTHETIC_NOTICE
+from gaitkeras.media.sources import SYNTHETIC_MARK
 from gaitkeras.reporting import plots, tables
 from gaitkeras.reporting.csv_files import write_csv
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gaitkeras.data.metadata import SYNTHETIC_NOTICE
+from gaitkeras.datasets.metadata import SYNTHETIC_NOTICE
 from gaitkeras.evaluation.retrieval import CROSS_VIEW, Scores
 from gaitkeras.reporting import plots
 from gaitkeras.reporting.csv_files import write_csv

@@ -1,1 +1,1 @@
-"""The protocol runner, and the fits that it runs."""
+"""What every fit shares: its folder, its checkpoint, its loop and its devices."""

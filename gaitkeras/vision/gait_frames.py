@@ -7,9 +7,9 @@ from itertools import islice
 import cv2
 import numpy as np
 
+from gaitkeras.datasets.sampling import Sampling, encode_scene, encode_silhouette
 from gaitkeras.errors import GaitError
 from gaitkeras.vision.foreground import walker_mask
-from gaitkeras.vision.sampling import Sampling, encode_scene, encode_silhouette
 from gaitkeras.vision.scene import empty_scene, shrink
 from gaitkeras.vision.silhouettes import (
     SILHOUETTE_SIZE,

@@ -8,8 +8,8 @@ from itertools import islice, pairwise
 import cv2
 import numpy as np
 
+from gaitkeras._support.threads import threaded
 from gaitkeras.errors import GaitError
-from gaitkeras.vision.threads import threaded
 
 WORKING_PIXELS = 960 * 540
 SCENE_SAMPLES = 10

@@ -76,7 +76,8 @@ def test_a_saved_model_gives_its_answers(walks, folder, values):
 
 
 @pytest.mark.parametrize(
-    ("state", "name"), [*(("finished", name) for name in SWEEPS), ("unfinished", "frozen"), ("unfinished", "last-block")]
+    ("state", "name"),
+    [*(("finished", name) for name in SWEEPS), ("unfinished", "frozen"), ("unfinished", "last-block")],
 )
 def test_a_run_goes_on_to_its_results(tmp_path, state, name):
     run = shutil.copytree(STORED / state / name, tmp_path / "run")

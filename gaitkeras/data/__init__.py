@@ -1,1 +1,0 @@
-"""Finding walks, converting them, and the records that they become."""

@@ -1,0 +1,1 @@
+"""Labelled walks: public sets, manifests, conversion and the records that they become."""

@@ -1,0 +1,160 @@
+"""A source of walks to a data set of TFRecords, on every core or on Beam."""
+
+import atexit
+import pickle
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import cv2
+import joblib
+
+from gaitkeras._support import beam as beam_runner
+from gaitkeras._support.console import progress
+from gaitkeras._support.files import digest, is_vacant, read_checked, remove_partial, staged, write_checked
+from gaitkeras.datasets.metadata import Metadata, Record
+from gaitkeras.datasets.naming import NAMING, Roster, open_data_set, unnameable
+from gaitkeras.datasets.sampled_frames import read_clip
+from gaitkeras.datasets.sampling import SAMPLING_METHODS, Sampling
+from gaitkeras.errors import GaitError
+from gaitkeras.media.sources import Clip, Skipped, clips_within
+from gaitkeras.walks import InputKind, Walk
+
+# A bare Walk is one whose folder is empty.
+Outcome = Record | Skipped | Walk
+
+
+def convert(
+    source: Path | str, data: Path | str, sampling: str = "gait", frames: int = 6, beam: Sequence[str] | None = None
+) -> Metadata:
+    """Convert a folder, archive or manifest of walks into the new folder `data`, and describe the result.
+
+    `beam` are the options of a Beam pipeline to do the work on.
+    """
+    source, data, chosen = Path(source), Path(data).resolve(), Sampling(sampling, frames)
+    if sampling not in SAMPLING_METHODS or frames < 1:
+        raise GaitError(f"cannot sample {frames} frames by {sampling}: use gait or uniform, and at least one frame")
+    if not is_vacant(data):
+        raise GaitError(f"{data} already exists and is not empty: choose another folder, or delete it")
+    with open_data_set(source) as (clips, roster):
+        for place in (data.parent, data):
+            remove_partial(place, data.name)
+        if beam is None:
+            pool = joblib.Parallel(-1, return_as="generator")
+            results = pool(joblib.delayed(encode_part)(part, chosen, roster.can_label) for part in clips)
+        else:
+            results = _on_beam(source.absolute(), len(clips), chosen, data, beam)
+        # Imported here so that the workers, which import this module, never load TensorFlow.
+        from gaitkeras.datasets.records import RecordWriter
+
+        tally = _Tally(roster)
+        with staged(data) as folder, RecordWriter(folder, frames) as writer:
+            for outcomes in progress(results, "Converting", len(clips), "part"):
+                for outcome in outcomes:
+                    if admitted := tally.admit(outcome):
+                        writer.write(*admitted)
+            tally.skipped += clips.skipped
+            if tally.kind is None:
+                raise GaitError(f"no walks found in {source} ({tally.skipped[0] if tally.skipped else NAMING})")
+            metadata = Metadata(
+                input_kind=tally.kind,
+                sampling=chosen,
+                synthetic=clips.synthetic,
+                content=digest(sorted([str(walk), content] for walk, (content, _) in roster.walks.items())),
+                silhouettes=tally.silhouettes,
+                walks=sorted(roster.walks),
+                missing=tally.missing(),
+                skipped=[(fault.path, fault.reason) for fault in tally.skipped],
+            )
+            writer.finish(metadata)
+    return metadata
+
+
+def encode_part(part: list[Clip | Skipped], sampling: Sampling, can_label: bool) -> list[Outcome]:
+    """Encode a clip, or an archive's clips."""
+    cv2.setNumThreads(1)
+    outcomes: list[Outcome] = []
+    for clip in clips_within(part):
+        if isinstance(clip, Skipped):
+            outcomes.append(clip)
+        elif fault := unnameable(clip, can_label):
+            outcomes.append(fault)
+        elif clip.walk and clip.form == "empty":
+            outcomes.append(clip.walk)
+        else:
+            walk, skipped = read_clip(clip, sampling)
+            outcomes += skipped
+            if walk:
+                packed, count = zlib.compress(walk.silhouettes.tobytes(), 1), len(walk.silhouettes)
+                indices = walk.frame_indices.tolist()
+                outcomes.append(Record(clip.walk, clip.path, walk.kind, walk.frames, indices, packed, count))
+    return outcomes
+
+
+def _on_beam(source: Path, parts: int, sampling: Sampling, data: Path, beam: Sequence[str]) -> Iterator[list[Outcome]]:
+    """Workers leave a file for each part. Read in order, those give the very records of a local run."""
+    options = beam_runner.pipeline_options(beam)
+    data.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(f"-{data.name}", ".partial-", data.parent) as scratch:
+        beam_runner.run_parts(partial(_start_worker, source, sampling, Path(scratch)), parts, options)
+        for number in range(parts):
+            content = read_checked(Path(scratch) / str(number))
+            if content is None:
+                raise GaitError(f"Beam's workers left nothing in {data.parent}: put it on a disk that they share")
+            yield pickle.loads(content)
+
+
+def _start_worker(source: Path, sampling: Sampling, scratch: Path) -> Callable[[int], None]:
+    held = ExitStack()
+    clips, roster = held.enter_context(open_data_set(source))
+    atexit.register(held.close)
+
+    def encode(number: int) -> None:
+        write_checked(scratch / str(number), pickle.dumps(encode_part(clips.part(number), sampling, roster.can_label)))
+
+    return encode
+
+
+@dataclass
+class _Tally:
+    roster: Roster
+    kind: InputKind | None = None
+    silhouettes: int = 0
+    empty: set[Walk] = field(default_factory=set)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def admit(self, outcome: Outcome) -> tuple[Walk, Record] | None:
+        """Count an outcome, and return it with its walk if it is a record to write."""
+        if isinstance(outcome, Skipped):
+            self.skipped.append(outcome)
+            return None
+        if isinstance(outcome, Walk):
+            self.empty.add(outcome)
+            return None
+        walk = self.roster.admit(outcome.path, outcome.named, digest(*outcome.frames, outcome.silhouettes))
+        if not isinstance(walk, Walk):
+            return self.admit(walk) if walk else None
+        if self.kind not in (None, outcome.kind):
+            _, other = next(iter(self.roster.walks.values()))
+            raise GaitError(f"{other} is {self.kind} but {outcome.path} is {outcome.kind}: convert each kind apart")
+        self.kind = outcome.kind
+        self.silhouettes += outcome.silhouette_count
+        return walk, outcome
+
+    def missing(self) -> list[Walk]:
+        """List the gaps in CASIA-B's grid of subjects, takes and views, other than the walks that were skipped."""
+        if self.roster.has_labelled:
+            return []
+        accounted = {*self.roster.walks, *(fault.walk for fault in self.skipped if fault.walk)}
+        seen = accounted | self.empty
+        grid = product(
+            {walk.subject for walk in seen},
+            {(walk.condition, walk.take) for walk in seen},
+            {walk.view for walk in seen},
+        )
+        return sorted({Walk(subject, *take, view) for subject, take, view in grid} - accounted)

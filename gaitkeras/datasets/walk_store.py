@@ -1,0 +1,79 @@
+"""A data set's silhouettes in one flat file in the cache, for training to draw from at random."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from filelock import FileLock
+
+from gaitkeras._support.console import progress
+from gaitkeras._support.files import cache_folder, digest, read_checked, remove_partial, staged, write_checked
+from gaitkeras.datasets.metadata import Metadata
+from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
+from gaitkeras.walks import Walk
+
+FRAME_BYTES = SILHOUETTE_SIZE**2
+
+
+@dataclass(frozen=True)
+class WalkStore(Sequence[np.ndarray]):
+    """Maps one walk at a time, so that memory does not grow with the data set."""
+
+    file: Path | IO[bytes]
+    starts: np.ndarray
+    lengths: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, index: Any) -> Any:
+        shape = (self.lengths[index], SILHOUETTE_SIZE, SILHOUETTE_SIZE)
+        return np.asarray(np.memmap(self.file, np.uint8, "r", self.starts[index] * FRAME_BYTES, shape))
+
+    def subset(self, indices: np.ndarray) -> "WalkStore":
+        return WalkStore(self.file, self.starts[indices], self.lengths[indices])
+
+    @classmethod
+    def write(cls, stream: IO[bytes], walks: Iterable[np.ndarray]) -> "WalkStore":
+        lengths = np.array([stream.write(walk.tobytes()) // FRAME_BYTES for walk in walks], np.int64)
+        stream.flush()
+        return cls(stream, np.cumsum(lengths) - lengths, lengths)
+
+    @classmethod
+    def of_records(cls, data: Path, metadata: Metadata, walks: Sequence[Walk]) -> "WalkStore":
+        """Return the store of these walks, in their order. It is filled if it is absent or damaged."""
+        file = cache_folder() / "walks" / digest(metadata.content, list(map(str, walks)))
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(file.with_suffix(".lock")):
+            index = read_checked(file.with_suffix(".index"))
+            if index and file.exists():
+                starts, lengths, checksums = np.frombuffer(index, np.int64).reshape(3, -1)
+                store = cls(file, starts, lengths)
+                if file.stat().st_size == lengths.sum() * FRAME_BYTES and (store._checksums() == checksums).all():
+                    return store
+            remove_partial(file.parent, file.name)
+            store = cls._filled(file, data, walks)
+            index = np.stack([store.starts, store.lengths, store._checksums()]).tobytes()
+            write_checked(file.with_suffix(".index"), index)
+        return store
+
+    @classmethod
+    def _filled(cls, file: Path, data: Path, walks: Sequence[Walk]) -> "WalkStore":
+        from gaitkeras.datasets.records import read_silhouettes  # TensorFlow, which a filled store does without.
+
+        places: dict[Walk, int] = {}
+
+        def silhouettes() -> Iterable[np.ndarray]:
+            for walk, frames in progress(read_silhouettes(data, walks), "Unpacking", len(walks), "walk"):
+                places[walk] = len(places)
+                yield frames
+
+        with staged(file) as scratch, scratch.open("wb") as stream:
+            store = cls.write(stream, silhouettes())
+        return replace(store, file=file).subset(np.array([places[walk] for walk in walks]))
+
+    def _checksums(self) -> np.ndarray:
+        return np.array([zlib.crc32(walk.data) for walk in self], np.int64)

@@ -1,1 +1,0 @@
-"""What every kind of training shares: its folder, its checkpoint and its loop."""

@@ -1,1 +1,0 @@
-"""Fast ways to run the frozen part of a ViT."""

@@ -1,0 +1,1 @@
+"""Paths to frames with their times."""

@@ -1,0 +1,56 @@
+"""A look at a converted data set: its counts, its gaps and a contact sheet."""
+
+import random
+from dataclasses import asdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from gaitkeras.datasets.metadata import Metadata
+from gaitkeras.errors import GaitError
+from gaitkeras.reporting import plots
+
+SHEET_WALKS, SHEET_FRAMES = 12, 6
+
+
+def inspect(data: Path | str, sheet: Path | str | None = None) -> str:
+    """Describe a data set. If `sheet` names a new PNG file, draw some of its walks there."""
+    data, metadata = Path(data), Metadata.load(Path(data))
+    walks = pd.DataFrame(map(asdict, metadata.walks))
+    counts = pd.crosstab(walks["view"], walks["condition"])
+    each = walks["subject"].value_counts().sort_index()
+    lines = [
+        metadata.summary(),
+        "Walks by view and condition:",
+        counts.rename(index="{}°".format).rename_axis(index=None, columns=None).to_string(),
+        f"Walks a subject: from {each.min()} ({each.idxmin()}) to {each.max()} ({each.idxmax()}).",
+    ]
+    if sheet:
+        _draw(data, metadata, Path(sheet))
+        lines.append(f"Wrote {sheet}")
+    return "\n".join(lines)
+
+
+def unused_sheet(data: Path) -> Path:
+    """A name in the current folder that overwrites nothing."""
+    path, number = Path(f"{data.resolve().name}-sheet.png"), 1
+    while path.exists():
+        number += 1
+        path = Path(f"{data.resolve().name}-sheet-{number}.png")
+    return path
+
+
+def _draw(data: Path, metadata: Metadata, sheet: Path) -> None:
+    if sheet.suffix.lower() != ".png" or sheet.exists():
+        raise GaitError(f"cannot write the contact sheet to {sheet}: give a new file name that ends in .png")
+    from gaitkeras.datasets.records import EncodedWalks
+
+    chosen = random.Random(0).sample(metadata.walks, min(SHEET_WALKS, len(metadata.walks)))
+    rows: dict[str, list[np.ndarray]] = {}
+    for walk, frames in sorted(EncodedWalks(data, frozenset(chosen))):
+        shown = frames[:: -(-len(frames) // SHEET_FRAMES)]
+        decoded = [cv2.imdecode(np.frombuffer(frame, np.uint8), cv2.IMREAD_COLOR_RGB) for frame in shown]
+        rows[str(walk)] = [np.asarray(frame) for frame in decoded]
+    plots.contact_sheet(rows, sheet, metadata.synthetic)

@@ -1,0 +1,1 @@
+"""Trained models in files that run without gaitkeras, and predictions from them."""

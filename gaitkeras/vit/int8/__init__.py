@@ -1,0 +1,1 @@
+"""A ViT's frozen blocks as ONNX Runtime graphs."""

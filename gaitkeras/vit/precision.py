@@ -1,0 +1,48 @@
+"""Choosing the fastest precision that keeps the features right on this machine and this data."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gaitkeras._support.console import say
+from gaitkeras.datasets.metadata import Metadata
+from gaitkeras.datasets.records import EncodedWalks
+from gaitkeras.evaluation.classification import cosines
+from gaitkeras.protocols.closed_set.settings import Settings
+from gaitkeras.vit.extractor import Extractor, fastest_precision
+from gaitkeras.vit.feature_cache import FeatureCache
+from gaitkeras.vit.int8.calibration import calibration_frames
+from gaitkeras.vit.pretrained import Pretrained
+
+# Every frame should reach 0.999. The probe is a dozen frames, so it is held to more.
+MIN_COSINE = 0.9993
+
+
+def training_policy(precision: str) -> str:
+    """The Keras policy of the layers that train: int8 has no gradients."""
+    return "float32" if precision == "int8" else precision
+
+
+def choose_kernel(
+    settings: Settings, pretrained: Pretrained, data: Path, metadata: Metadata, view: int
+) -> tuple[str, np.ndarray]:
+    """Return the precision and int8's calibration frames. `auto` is tried against float32 on walks of this view."""
+    precision = fastest_precision() if settings.precision == "auto" else settings.precision
+    if settings.finetune == "all":
+        precision = training_policy(precision)
+    calibration = calibration_frames(data, metadata) if precision == "int8" else np.empty(0)
+    if settings.finetune == "all" or settings.precision != "auto":
+        return precision, calibration
+    # The same two walks for every seed and rate, so that the check is cached with the features.
+    at_view = [walk for walk in metadata.walks if walk.view == view]
+    probe = EncodedWalks(data, frozenset([at_view[0], at_view[-1]]))
+
+    def features(kernel: str) -> np.ndarray:
+        files = FeatureCache(Extractor(pretrained, kernel, calibration)).fill(probe, quiet=True).values()
+        return np.concatenate([np.load(file) for file in files])
+
+    worst = cosines(features(precision), features("float32")).min()
+    if worst >= MIN_COSINE:
+        return precision, calibration
+    say(f"{precision} gives a cosine of only {worst:.4f} to float32 on this data, so float32 is used.")
+    return "float32", calibration

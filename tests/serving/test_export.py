@@ -1,0 +1,80 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from support import aligned, files_of, refusal
+
+import gaitkeras
+from experiments import angle_sweep
+from gaitkeras.cli import main
+from gaitkeras.serving import onnx_file
+from gaitkeras.vision.silhouettes import enlarge
+
+# The three runtimes, as docs/serving.md uses them, in a process that cannot import this project.
+ELSEWHERE = """
+import json, sys
+sys.modules["gaitkeras"] = sys.modules["keras"] = None
+import numpy as np, onnxruntime, tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
+answers = {}
+for folder, name, output in json.loads(sys.argv[1]):
+    inputs = {name: np.load(f"{folder}/input.npy")}
+    saved = tf.saved_model.load(f"{folder}/savedmodel/1")
+    # TensorFlow Serving restores the same files into a session instead.
+    with tf.compat.v1.Session(graph=tf.Graph()) as session:
+        graph = tf.compat.v1.saved_model.load(session, ["serve"], f"{folder}/savedmodel/1")
+        signature = graph.signature_def["serving_default"]
+        served = session.run(signature.outputs[output].name, {signature.inputs[name].name: inputs[name]})
+    answers[folder] = [
+        served.tolist(),
+        saved.signatures["serving_default"](**inputs)[output].numpy().tolist(),
+        onnxruntime.InferenceSession(f"{folder}/onnx").run([output], inputs)[0].tolist(),
+        Interpreter(f"{folder}/litert").get_signature_runner()(**inputs)[output].tolist(),
+    ]
+print(json.dumps(answers))
+"""
+
+
+def test_every_model_in_every_format_answers_as_keras_does_without_this_project(data, tiny_vit, tmp_path):
+    common = {"data": data, "views": [90], "epochs": 1, "export": False}
+    angle_sweep.PROTOCOL.run(**common, weights=tiny_vit, finetune="all", resolution=96, out=tmp_path / "vit")
+    angle_sweep.PROTOCOL.run(**common, model="encoder", out=tmp_path / "walk")
+    walks = np.stack([aligned(seed, frames=23) for seed in (1, 2, 3)])
+    frames = np.stack([enlarge(silhouette) for silhouette in walks[0, :5]])
+    vit, walk = tmp_path / "vit/view-090", tmp_path / "walk/view-090"
+    cases = [
+        ("packaged", gaitkeras.load_encoder(), "silhouettes", walks, "embeddings"),
+        (vit, gaitkeras.load_classifier(vit)[0], "frames", frames, "logits"),
+        (walk, gaitkeras.load_classifier(walk)[0], "silhouettes", walks, "logits"),
+    ]
+    jobs, expected = [], []
+    for number, (model, keras_model, name, inputs, output) in enumerate(cases):
+        for kind in ("savedmodel", "onnx", "litert"):
+            main(["export", str(model), "--format", kind, "--out", str(tmp_path / f"{number}/{kind}")])
+        np.save(tmp_path / f"{number}/input.npy", inputs)
+        jobs.append((str(number), name, output))
+        expected.append(keras_model(inputs).numpy())
+    printed = subprocess.check_output([sys.executable, "-c", ELSEWHERE, json.dumps(jobs)], cwd=tmp_path, text=True)
+    for answers, wanted in zip(json.loads(printed).values(), expected, strict=True):
+        np.testing.assert_allclose(answers, [wanted] * 4, atol=1e-3)
+
+
+def test_an_export_overwrites_nothing_and_a_wrong_one_is_not_kept(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "packaged-export/7").mkdir(parents=True)
+    assert gaitkeras.export_model("packaged").as_posix() == "packaged-export/8"
+    before = files_of(tmp_path)
+    assert "other than a model's versions" in refusal(main, "export", "packaged", "--out", ".")
+    assert "already exists" in refusal(main, "export", "packaged", "--format", "onnx", "--out", "packaged-export")
+    assert "is not a model" in refusal(main, "export", tmp_path)
+    monkeypatch.setattr(onnx_file, "reopen", lambda served, file: lambda inputs: np.ones((len(inputs), 2048)))
+    assert "has a cosine of only" in refusal(main, "export", "packaged", "--format", "onnx")
+    assert files_of(tmp_path) == before
+
+
+@pytest.mark.parametrize("content", ['{"format_version": 1}', '{"format_version": 1, "classes": ["a"'])
+def test_a_damaged_fit_gets_one_line(tmp_path, content):
+    (tmp_path / "fit.json").write_text(content)
+    assert "fit.json is damaged" in refusal(main, "export", tmp_path, "--out", tmp_path / "model")
