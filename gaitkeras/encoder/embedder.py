@@ -1,5 +1,8 @@
 """The encoder as an ONNX graph. It starts in a fraction of a second, where TensorFlow takes several."""
 
+from dataclasses import dataclass
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 from onnx import ModelProto, TensorProto, helper
@@ -12,10 +15,19 @@ from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
 OPSET = 18
 
 
+@dataclass(frozen=True)
+class Calibration:
+    """What a threshold needs to know of an encoder: how many people it and its ancestors trained on."""
+
+    people: int
+
+
 class Embedder:
     """One walk's aligned silhouettes, (frames, 64, 64) in uint8, to its unit vector."""
 
     def __init__(self, encoder: StoredEncoder, threads: int = 0) -> None:
+        self.size, self.fingerprint = encoder.design.size, encoder.fingerprint
+        self.calibration = Calibration(encoder.people)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         # Waiting threads would take the cores from whatever reads the next walk.
@@ -25,6 +37,11 @@ class Embedder:
 
     def __call__(self, silhouettes: np.ndarray) -> np.ndarray:
         return np.asarray(self._session.run(None, {"silhouettes": silhouettes[None]})[0][0])
+
+
+def load_embedder(model: Path | str | None = None, threads: int = 0) -> Embedder:
+    """Open an encoder's folder, or the packaged encoder, for embedding. With 0 threads it uses every core."""
+    return Embedder(StoredEncoder.load(model), threads)
 
 
 def encoder_graph(encoder: StoredEncoder) -> ModelProto:
