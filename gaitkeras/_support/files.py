@@ -5,23 +5,40 @@ import hashlib
 import json
 import os
 import shutil
+import tempfile
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import platformdirs
 
 from gaitkeras.errors import GaitError
 
+# The length of the CRC-32 that ends a cache entry.
 CHECKSUM_BYTES = 4
+# The mode of a file that only its owner may read or write.
+PRIVATE_FILE = 0o600
+# The mode of a folder that only its owner may enter.
+PRIVATE_FOLDER = 0o700
 Built = TypeVar("Built")
 
 
-def cache_folder() -> Path:
+def cache_location() -> Path:
+    """Tell where the cache belongs, without making it."""
     return Path(os.environ.get("GAITKERAS_CACHE") or platformdirs.user_cache_dir("gaitkeras"))
+
+
+def cache_folder() -> Path:
+    """Return the cache's folder, which is made for its owner alone."""
+    folder = cache_location()
+    folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+    # Release 0.3.1 left the default cache open to every user. A folder that the user chose keeps its mode.
+    if not os.environ.get("GAITKERAS_CACHE") and folder.stat().st_mode & 0o077:
+        folder.chmod(PRIVATE_FOLDER)
+    return folder
 
 
 def digest(*parts: Any) -> str:
@@ -34,21 +51,54 @@ def digest(*parts: Any) -> str:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """Yield a scratch path to write a file or folder at; it takes `path`'s place only once it is whole."""
+def staged(path: Path, private: bool = True) -> Iterator[Path]:
+    """Yield a scratch path to write a file or folder at. It takes `path`'s place only once it is whole.
+
+    The scratch path lies in a folder that only its owner may enter, so nobody else can read its first byte, whichever
+    library writes it. A private result leaves that folder with modes 600 and 700; any other follows the umask.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     # A folder that exists may be a mount point or the current one, which cannot be replaced: it is filled.
     fill = path.is_dir()
-    scratch = (path if fill else path.parent) / f".partial-{uuid.uuid4().hex[:8]}-{path.name}"
+    shelter = (path if fill else path.parent) / f".partial-{uuid.uuid4().hex[:8]}-{path.name}"
+    shelter.mkdir(PRIVATE_FOLDER)
+    scratch = shelter / f"new-{path.name}"
     try:
         yield scratch
+        if private:
+            for written in (scratch, *scratch.rglob("*")):
+                written.chmod(PRIVATE_FOLDER if written.is_dir() else PRIVATE_FILE)
         if fill:
             for child in sorted(scratch.iterdir()):
                 child.replace(path / child.name)
         else:
             scratch.replace(path)
     finally:
-        _remove(scratch)
+        _remove(shelter)
+
+
+@contextmanager
+def private_file(path: Path) -> Iterator[BinaryIO]:
+    """Yield a seekable stream to a file without a name, which becomes `path` once it is whole. Leave it open.
+
+    The system frees a file without a name when its process ends, so even SIGKILL leaves no part of it behind.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        descriptor = os.open(path.parent, os.O_TMPFILE | os.O_RDWR, PRIVATE_FILE)
+    except (AttributeError, OSError):  # macOS and network disks cannot name such a file later, so there it is copied.
+        descriptor = None
+    with tempfile.TemporaryFile(dir=path.parent) if descriptor is None else open(descriptor, "w+b") as stream:
+        yield stream
+        stream.flush()
+        with staged(path) as scratch:
+            if descriptor is None:
+                stream.seek(0)
+                with scratch.open("wb") as copy:
+                    shutil.copyfileobj(stream, copy)
+            else:
+                # Python follows the link in /proc only when it is given a descriptor, which an absolute path ignores.
+                os.link(f"/proc/self/fd/{descriptor}", scratch, src_dir_fd=descriptor)
 
 
 def is_vacant(folder: Path) -> bool:
@@ -71,13 +121,13 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with staged(path) as scratch:
+def write_text(path: Path, text: str, private: bool = False) -> None:
+    with staged(path, private) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
-def write_versioned(path: Path, version: int, fields: dict[str, Any]) -> None:
-    write_text(path, json.dumps({"format_version": version, **fields}, indent=1) + "\n")
+def write_versioned(path: Path, version: int, fields: dict[str, Any], private: bool = False) -> None:
+    write_text(path, json.dumps({"format_version": version, **fields}, indent=1) + "\n", private)
 
 
 def read_versioned(path: Path, newest: int, mend: str, build: Callable[[dict[str, Any]], Built]) -> Built:
@@ -92,7 +142,7 @@ def read_versioned(path: Path, newest: int, mend: str, build: Callable[[dict[str
 
 
 def write_checked(path: Path, content: bytes) -> None:
-    """Write a cache entry with a checksum after it."""
+    """Write a private cache entry with a checksum after it."""
     with staged(path) as scratch:
         scratch.write_bytes(content + zlib.crc32(content).to_bytes(CHECKSUM_BYTES))
 

@@ -11,7 +11,7 @@ import tensorflow as tf
 from huggingface_hub import try_to_load_from_cache
 
 from gaitkeras import __version__
-from gaitkeras._support.files import cache_folder
+from gaitkeras._support.files import cache_location
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.serving.fit_folder import LIBRARIES
 from gaitkeras.training.devices import training_devices
@@ -24,7 +24,7 @@ EXTRAS = {"tensorboard": "tensorboard", "onnx": "tf2onnx", "litert": "ai_edge_li
 
 def doctor() -> dict[str, str]:
     """Describe the hardware, precision, weights and extras."""
-    encoder, cache, precision = StoredEncoder.load(), cache_folder().absolute(), fastest_precision()
+    encoder, cache, precision = StoredEncoder.load(), cache_location().absolute(), fastest_precision()
     disk = next(folder for folder in (cache, *cache.parents) if folder.exists())
     return {
         "gaitkeras": f"{__version__} on Python {platform.python_version()}, {platform.system()} {platform.machine()}",
