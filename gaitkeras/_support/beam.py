@@ -1,23 +1,30 @@
 """Numbered parts of a job on Apache Beam. Its workers need gaitkeras, and the job's files at the same paths."""
 
+from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from gaitkeras.errors import GaitError, needs_extra
 
-# Runs once in each worker, and returns what does one part.
+# A function that runs once in each worker. It returns the function that does the part with a given number.
 Start = Callable[[], Callable[[int], Any]]
 
 
 def pipeline_options(arguments: Sequence[str]) -> Any:
+    """Parse Beam's options. Beam would drop a misspelt one, so any that its parser does not know is refused."""
     needs_extra("Beam", "apache_beam", "beam")
     from apache_beam.options.pipeline_options import PipelineOptions
 
-    return PipelineOptions(list(arguments))
+    options = PipelineOptions(list(arguments))
+    parsers: list[ArgumentParser] = []
+    options.get_all_options(add_extra_args_fn=parsers.append, retain_unknown_options=True)
+    if unknown := parsers[0].parse_known_args(arguments)[1]:
+        raise GaitError(f"`{' '.join(unknown)}` is an option of neither this command nor Beam: check its spelling")
+    return options
 
 
 def run_parts(start: Start, parts: int, options: Any) -> None:
-    """A part may be run twice, so it must write its files whole."""
+    """Do each part on a worker. Beam may run a part twice, so a part must write its files whole."""
     import apache_beam as beam
 
     class Part(beam.DoFn):

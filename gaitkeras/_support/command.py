@@ -10,15 +10,17 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from gaitkeras._support.quiet import quieten_libraries
-from gaitkeras.errors import GaitError
+from gaitkeras.errors import GaitError, keeping_flags, printable
 
 
 class Parser(argparse.ArgumentParser):
+    """Reports a wrong argument in one line, without the usage."""
+
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"error: {message} (see --help)\n")
+        self.exit(2, f"error: {printable(message)} (see --help)\n")
 
     def parse_with_beam(self, argv: Sequence[str] | None) -> argparse.Namespace:
-        """A command that has a `runner` passes it to Beam, with all the options that it does not know, as `beam`."""
+        """Parse the arguments. `--runner` and every unknown option become `beam`, the list that Beam checks."""
         given, others = self.parse_known_args(argv)
         runner = vars(given).pop("runner", None)
         if others and not runner:
@@ -54,16 +56,19 @@ def command(any_backend: bool = False) -> Iterator[None]:
     # The records and the SavedModel are TensorFlow's, whatever back end Keras is set to elsewhere.
     if not any_backend:
         os.environ["KERAS_BACKEND"] = "tensorflow"
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Names and paths come back unchanged in any locale.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Names are printed alike in any locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
-        yield
+        with keeping_flags():
+            yield
     except GaitError as error:
-        sys.exit(f"error: {error}")
+        with keeping_flags():
+            sys.exit("\n".join(f"error: {line}" for line in str(error).splitlines()))
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        sys.exit(f"error: {error}: check the path, its permissions and the free space, then run the command again")
+        mend = "check the path, its permissions and the free space, then run the command again"
+        sys.exit(f"error: {printable(str(error))}: {mend}")
     except MemoryError:
         sys.exit("error: out of memory: unpack any archive, give less at once, or allow the command more")
     except KeyboardInterrupt:

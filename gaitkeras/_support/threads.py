@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import cv2
@@ -16,7 +17,7 @@ def threaded(work: Callable[..., Result], arguments: Iterable[tuple[Any, ...]]) 
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for given in arguments:
-            pending.append(pool.submit(work, *given))
+            pending.append(pool.submit(copy_context().run, work, *given))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
