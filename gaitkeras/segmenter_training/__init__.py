@@ -1,0 +1,1 @@
+"""Training the two networks of `vision.segmenter`, from photographs to the packaged files."""

@@ -1,0 +1,67 @@
+"""From photographs to the segmenter's two ONNX files."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from gaitkeras.segmenter_training import networks, samples
+from gaitkeras.segmenter_training.material import Material
+from gaitkeras.training.checkpoint import History
+from gaitkeras.training.loop import run_epochs
+
+PEAK_RATE = 1.2e-3
+WEIGHT_DECAY = 0.03
+# History and checkpoints come after each round of this many steps.
+ROUND_STEPS = 250
+SCORED_BATCHES = 12
+
+Batch = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Task:
+    """One of the two networks, with what it learns from."""
+
+    name: str
+    network: Callable[[], keras.Model]
+    sample: Callable[[Material, np.random.Generator], Batch]
+    loss: Callable[[Any, Any], Any]
+    batch_size: int
+
+    def batches(self, material: Material, first_step: int = 0) -> Iterator[Batch]:
+        """Each batch depends on its step alone, so that a resumed fit sees the same ones."""
+        for step in count(first_step):
+            random = np.random.default_rng(step)
+            pictures, targets = zip(*(self.sample(material, random) for _ in range(self.batch_size)), strict=True)
+            yield np.stack(pictures), np.stack(targets)
+
+
+MASKS = Task("masks", networks.mask_network, samples.mask_sample, networks.mask_loss, 24)
+PROPOSALS = Task("proposals", networks.proposal_network, samples.proposal_sample, networks.proposal_loss, 16)
+
+
+def fit(task: Task, trained: Material, held_out: Material, folder: Path, steps: int) -> tuple[keras.Model, History]:
+    """Train one network from the folder's checkpoint, if it has one. The last step's weights are the result."""
+    keras.utils.set_random_seed(0)
+    network = task.network()
+    networks.start_from(network, networks.imagenet_weights())
+    warm_up = steps // 20
+    schedule = keras.optimizers.schedules.CosineDecay(0.0, steps - warm_up, 0.01, "rate", PEAK_RATE, warm_up)
+    optimiser = keras.optimizers.AdamW(schedule, WEIGHT_DECAY, beta_2=0.99)
+    network.compile(optimiser, task.loss, metrics=[networks.accuracy], jit_compile=False)
+    scored = list(islice(task.batches(held_out), SCORED_BATCHES))
+
+    def test() -> History:
+        loss, accuracy = np.mean([network.test_on_batch(*batch) for batch in scored], 0).tolist()
+        return [{"test_loss": loss, "test_accuracy": 100 * accuracy}]
+
+    length = min(steps, ROUND_STEPS)
+    folder.mkdir(exist_ok=True)
+    return network, run_epochs(
+        network, folder, steps // length, length, lambda done: task.batches(trained, done * length), test
+    )
