@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gaitkeras._support.command import Parser, command, count
+from gaitkeras.errors import printable
 from gaitkeras.walks import TAKES
 
 
@@ -22,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
         takes = [(condition, take) for condition, last in TAKES.items() for take in range(1, last + 1)]
         write_walkers(arguments.folder, arguments.subjects, takes, frames=arguments.frames)
-        print(f"Wrote {arguments.folder}. {SYNTHETIC_NOTICE}")
+        print(f"Wrote {printable(str(arguments.folder))}. {SYNTHETIC_NOTICE}")
 
 
 if __name__ == "__main__":

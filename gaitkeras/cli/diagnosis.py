@@ -12,19 +12,28 @@ from huggingface_hub import try_to_load_from_cache
 
 from gaitkeras import __version__
 from gaitkeras._support.files import cache_location
-from gaitkeras.encoder.stored import StoredEncoder
+from gaitkeras.encoder.embedder import load_embedder
 from gaitkeras.serving.fit_folder import LIBRARIES
 from gaitkeras.training.devices import training_devices
 from gaitkeras.vit.extractor import fastest_precision
 from gaitkeras.vit.precision import training_policy
 from gaitkeras.vit.presets import BACKBONES
 
+# Each optional extra, with the module that shows that it is installed.
 EXTRAS = {"tensorboard": "tensorboard", "onnx": "tf2onnx", "litert": "ai_edge_litert", "beam": "apache_beam"}
 
 
 def doctor() -> dict[str, str]:
-    """Describe the hardware, precision, weights and extras."""
-    encoder, cache, precision = StoredEncoder.load(), cache_location().absolute(), fastest_precision()
+    """Describe what a run on this machine would use, without downloading anything or making the cache.
+
+    Returns:
+        A line of text for each topic: versions, hardware, precisions, weights, the cache and the extras.
+
+    Example:
+        >>> gaitkeras.doctor()["GPU"]
+        'none'
+    """
+    encoder, cache, precision = load_embedder(), cache_location().absolute(), fastest_precision()
     disk = next(folder for folder in (cache, *cache.parents) if folder.exists())
     return {
         "gaitkeras": f"{__version__} on Python {platform.python_version()}, {platform.system()} {platform.machine()}",

@@ -1,15 +1,19 @@
-"""A source of walks to a data set of TFRecords, on every core or on Beam."""
+"""Converts a source of walks to a data set of TFRecords, on every core or on Beam."""
 
 import atexit
+import os
 import pickle
 import tempfile
+import threading
+import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import cv2
 import joblib
@@ -21,34 +25,52 @@ from gaitkeras.datasets.metadata import Metadata, Record
 from gaitkeras.datasets.naming import NAMING, Roster, open_data_set, unnameable
 from gaitkeras.datasets.sampled_frames import read_clip
 from gaitkeras.datasets.sampling import SAMPLING_METHODS, Sampling
-from gaitkeras.errors import GaitError
+from gaitkeras.errors import GaitError, keeping_flags
 from gaitkeras.media.sources import Clip, Skipped, clips_within
 from gaitkeras.walks import InputKind, Walk
 
-# A bare Walk is one whose folder is empty.
+# What became of a clip. A bare Walk is one whose folder is empty.
 Outcome = Record | Skipped | Walk
+# The seconds between a worker's checks that the process that started it is alive.
+PARENT_CHECK_SECONDS = 0.2
 
 
 def convert(
     source: Path | str, data: Path | str, sampling: str = "gait", frames: int = 6, beam: Sequence[str] | None = None
 ) -> Metadata:
-    """Convert a folder, archive or manifest of walks into the new folder `data`, and describe the result.
+    """Convert walks to a data set of TFRecords, which only its owner may read.
 
-    `beam` are the options of a Beam pipeline to do the work on.
+    Args:
+        source: A folder or archive of walks, or a manifest that lists them.
+        data: The folder to make. It must be new or empty, and appears only once it is whole.
+        sampling: `gait` spaces the sampled frames over those that show a whole walker, and `uniform` over all.
+        frames: The number of frames to sample from each walk.
+        beam: The options of an Apache Beam pipeline to do the work on. The default is this machine's cores.
+
+    Returns:
+        The data set's description, which also lists the missing walks and the files that were skipped.
+
+    Raises:
+        GaitError: The source holds no walk, mixes RGB with silhouettes or has two different copies of a walk; or
+            `data` is in use. A damaged file is skipped, and raises nothing.
+
+    Example:
+        >>> print(gaitkeras.convert("GaitDatasetB-silh.zip", "data").summary())
     """
     source, data, chosen = Path(source), Path(data).resolve(), Sampling(sampling, frames)
     if sampling not in SAMPLING_METHODS or frames < 1:
         raise GaitError(f"cannot sample {frames} frames by {sampling}: use gait or uniform, and at least one frame")
     if not is_vacant(data):
         raise GaitError(f"{data} already exists and is not empty: choose another folder, or delete it")
+    beam_options = None if beam is None else beam_runner.pipeline_options(beam)
     with open_data_set(source) as (clips, roster):
         for place in (data.parent, data):
             remove_partial(place, data.name)
         if beam is None:
-            pool = joblib.Parallel(-1, return_as="generator")
+            pool = joblib.Parallel(-1, return_as="generator", initializer=_end_with, initargs=(os.getpid(),))
             results = pool(joblib.delayed(encode_part)(part, chosen, roster.can_label) for part in clips)
         else:
-            results = _on_beam(source.absolute(), len(clips), chosen, data, beam)
+            results = _on_beam(source.absolute(), len(clips), chosen, data, beam_options)
         # Imported here so that the workers, which import this module, never load TensorFlow.
         from gaitkeras.datasets.records import RecordWriter
 
@@ -75,6 +97,19 @@ def convert(
     return metadata
 
 
+def _end_with(parent: int) -> None:
+    """Make this worker exit once its parent has gone. A parent that gets SIGKILL cannot stop its workers itself."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(PARENT_CHECK_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+# The reasons for skipping are stored, and must read the same whether a command, a program or a worker wrote them.
+@keeping_flags()
 def encode_part(part: list[Clip | Skipped], sampling: Sampling, can_label: bool) -> list[Outcome]:
     """Encode a clip, or an archive's clips."""
     cv2.setNumThreads(1)
@@ -96,9 +131,8 @@ def encode_part(part: list[Clip | Skipped], sampling: Sampling, can_label: bool)
     return outcomes
 
 
-def _on_beam(source: Path, parts: int, sampling: Sampling, data: Path, beam: Sequence[str]) -> Iterator[list[Outcome]]:
+def _on_beam(source: Path, parts: int, sampling: Sampling, data: Path, options: Any) -> Iterator[list[Outcome]]:
     """Workers leave a file for each part. Read in order, those give the very records of a local run."""
-    options = beam_runner.pipeline_options(beam)
     data.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(f"-{data.name}", ".partial-", data.parent) as scratch:
         beam_runner.run_parts(partial(_start_worker, source, sampling, Path(scratch)), parts, options)
@@ -122,6 +156,8 @@ def _start_worker(source: Path, sampling: Sampling, scratch: Path) -> Callable[[
 
 @dataclass
 class _Tally:
+    """What a conversion has met so far."""
+
     roster: Roster
     kind: InputKind | None = None
     silhouettes: int = 0
@@ -150,11 +186,15 @@ class _Tally:
         """List the gaps in CASIA-B's grid of subjects, takes and views, other than the walks that were skipped."""
         if self.roster.has_labelled:
             return []
-        accounted = {*self.roster.walks, *(fault.walk for fault in self.skipped if fault.walk)}
-        seen = accounted | self.empty
+        skipped = [fault.walk for fault in self.skipped if fault.walk]
+        accounted = {*self.roster.walks, *map(self._respelt, skipped)}
+        seen = accounted | set(map(self._respelt, self.empty))
         grid = product(
             {walk.subject for walk in seen},
             {(walk.condition, walk.take) for walk in seen},
             {walk.view for walk in seen},
         )
         return sorted({Walk(subject, *take, view) for subject, take, view in grid} - accounted)
+
+    def _respelt(self, walk: Walk) -> Walk:
+        return replace(walk, subject=self.roster.subject(walk.subject))

@@ -1,4 +1,4 @@
-"""The embedded default: synthetic walkers in CASIA-B's layout, sent through the real converter."""
+"""The data that experiments use when none is given: synthetic walkers in CASIA-B's layout, converted as usual."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -19,7 +19,10 @@ from gaitkeras.walks import VIEWS, Walk
 
 # The fewest takes with which every protocol has something to train and to test on.
 DEMO_TAKES = (("nm", 1), ("nm", 5), ("bg", 1), ("cl", 1))
-DEMO_SUBJECTS, DEMO_FRAMES = 3, 20
+# The number of people that are drawn.
+DEMO_SUBJECTS = 3
+# The number of frames in each of their walks.
+DEMO_FRAMES = 20
 
 
 def write_walkers(
@@ -32,7 +35,7 @@ def write_walkers(
     """Write 320×240 masks as `001/nm-01/090/001-nm-01-090-001.png` into a new folder."""
     if folder.exists():
         raise GaitError(f"{folder} already exists: choose a new folder")
-    with staged(folder) as root:
+    with staged(folder, private=False) as root:
         root.mkdir()
         (root / SYNTHETIC_MARK).write_text(SYNTHETIC_NOTICE + "\n", encoding="utf-8")
         for number, (condition, take), view in product(range(1, subjects + 1), takes, views):

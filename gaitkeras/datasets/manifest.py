@@ -12,18 +12,21 @@ from pathlib import Path
 
 from gaitkeras._support.console import say
 from gaitkeras.errors import GaitError
+from gaitkeras.walks import name_key, person_name
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 COLUMNS = ("path", "subject", "condition", "view", "take")
+# A larger file is taken to be something else.
 MAX_MANIFEST_BYTES = 256 * 2**20
+# The most rows that may stand above the header.
 MAX_TITLE_ROWS = 50
 _CONDITION_AND_TAKE = re.compile(r"([a-z]{2})[-_](\d{1,3})")
 
 
 @dataclass(frozen=True)
 class Label:
-    """A walk without a `take` is numbered in the order of the paths."""
+    """What is known of a walk before it is read. Walks without a `take` are numbered in the order of their paths."""
 
     subject: str
     condition: str = "nm"
@@ -39,7 +42,6 @@ def read_manifest(file: Path) -> dict[str, Label]:
     if others := [name for name in header if name and name not in COLUMNS]:
         say(f"{file}: ignoring {', '.join(others)}; the known columns are {', '.join(COLUMNS)}.")
     labels: dict[str, Label] = {}
-    spellings: dict[str, str] = {}
     for line, cells in rows:
         if [cell.casefold() for cell in cells] == header:  # Two sheets pasted together.
             continue
@@ -51,8 +53,6 @@ def read_manifest(file: Path) -> dict[str, Label]:
             path = Path(os.path.abspath(file.parent / row["path"].replace("\\", "/"))).as_posix()
             if labels.setdefault(path, label) != label:
                 raise ValueError(f"an earlier row labels {row['path']} otherwise: keep one")
-            if (first := spellings.setdefault(_plain(label.subject), label.subject)) != label.subject:
-                raise ValueError(f"{label.subject} may or may not be {first}: spell them alike, or further apart")
         except ValueError as error:
             raise GaitError(f"{file}, line {line}: {error}") from None
         labels[path] = label
@@ -91,18 +91,12 @@ def _label(row: dict[str, str]) -> Label:
             raise ValueError(f"its {name} is empty: fill it in, or delete the row")
         if any(unicodedata.category(character) == "Cc" for character in value):
             raise ValueError(f"its {name} holds a line break or control character: check the quotes")
-    subject = " ".join(unicodedata.normalize("NFC", row["subject"]).split())
-    condition, take = _plain(row.get("condition", "nm")), row.get("take")
+    # The spellings of a condition vary as those of a name do.
+    condition, take = name_key(row.get("condition", "nm")), row.get("take")
     if not take and (both := _CONDITION_AND_TAKE.fullmatch(condition)):
         condition, take = both.groups()
     view = _whole("view", row.get("view", "0"), 360)
-    return Label(subject, condition, view, _whole("take", take, 10**9) if take else None)
-
-
-def _plain(text: str) -> str:
-    """Drop what keyboards and autocorrection change unseen."""
-    shown = "".join(character for character in text if unicodedata.category(character) != "Cf")
-    return " ".join(unicodedata.normalize("NFKC", shown).casefold().replace("’", "'").split()).rstrip(".")
+    return Label(person_name(row["subject"]), condition, view, _whole("take", take, 10**9) if take else None)
 
 
 def _whole(name: str, text: str, most: int) -> int:

@@ -7,9 +7,10 @@ from typing import Any
 
 from gaitkeras._support.files import read_versioned, write_versioned
 from gaitkeras.datasets.sampling import Sampling
-from gaitkeras.errors import GaitError
+from gaitkeras.errors import GaitError, printable, worded
 from gaitkeras.walks import InputKind, Walk
 
+# The newest version of a data set's layout that this release reads, and the one that it writes.
 DATA_FORMAT = 1
 METADATA_FILE = "metadata.json"
 SYNTHETIC_NOTICE = (
@@ -17,12 +18,15 @@ SYNTHETIC_NOTICE = (
     "http://www.cbsr.ia.ac.cn/GaitDatasetB-silh.zip, run `python -m pipelines.convert_casia_b "
     "GaitDatasetB-silh.zip DATA`, and pass `--data DATA`."
 )
+# The most missing walks that a summary lists.
 LISTED_GAPS = 60
+# The most people that a summary names.
+LISTED_PEOPLE = 8
 
 
 @dataclass(frozen=True)
 class Record:
-    """`named` is the walk that the clip's own name gives."""
+    """A clip, encoded for storing. `named` is the walk that the clip's own name gives, if it gives one."""
 
     named: Walk | None
     path: str
@@ -35,6 +39,23 @@ class Record:
 
 @dataclass(frozen=True)
 class Metadata:
+    """The description of a converted data set.
+
+    Attributes:
+        input_kind: `silhouette` or `rgb`.
+        sampling: How the sampled frames were chosen, and how many each walk has.
+        synthetic: Whether the walkers were drawn by gaitkeras.
+        content: A digest of all the walks, which identifies the data set.
+        silhouettes: The number of aligned silhouettes in all the walks.
+        walks: Every walk, in order.
+        missing: The walks that are absent although their subject, take and view each occur.
+        skipped: The path of each file or walk that was left out, with the reason.
+
+    Example:
+        >>> metadata = gaitkeras.convert("walks", "data")
+        >>> people = {walk.subject for walk in metadata.walks}
+    """
+
     input_kind: InputKind
     sampling: Sampling
     synthetic: bool
@@ -63,15 +84,18 @@ class Metadata:
 
     @property
     def notes(self) -> list[str]:
-        """What any result on this data must say."""
+        """The warnings that any result on this data must carry."""
         skipped = f"Conversion skipped {len(self.skipped):,} files or walks; the data's {METADATA_FILE} lists them."
         return [SYNTHETIC_NOTICE] * self.synthetic + [skipped] * bool(self.skipped)
 
     def summary(self) -> str:
-        subjects, views = {walk.subject for walk in self.walks}, {walk.view for walk in self.walks}
+        """Return the text that `gaitkeras convert` prints: counts, a few people, and what is missing or skipped."""
+        subjects, views = sorted({walk.subject for walk in self.walks}), {walk.view for walk in self.walks}
+        more = f" and {len(subjects) - LISTED_PEOPLE:,} more" if len(subjects) > LISTED_PEOPLE else ""
         lines = [
             f"{len(self.walks):,} {self.input_kind} walks, {self.silhouettes:,} frames, "
             f"{len(subjects)} subjects, {len(views)} views.",
+            f"Subjects: {', '.join(subjects[:LISTED_PEOPLE])}{more}.",
             f"{len(self.missing):,} missing{':' if self.missing else '.'}",
         ]
         gaps = defaultdict(list)
@@ -81,5 +105,5 @@ class Metadata:
         if len(self.missing) > LISTED_GAPS:
             lines.append(f"  {METADATA_FILE} lists the rest")
         lines.append(f"{len(self.skipped):,} skipped{':' if self.skipped else '.'}")
-        lines += [f"  {path}: {reason}" for path, reason in self.skipped]
-        return "\n".join([*lines, SYNTHETIC_NOTICE] if self.synthetic else lines)
+        lines += [f"  {path}: {worded(reason)}" for path, reason in self.skipped]
+        return "\n".join(map(printable, [*lines, SYNTHETIC_NOTICE] if self.synthetic else lines))

@@ -1,5 +1,6 @@
 """The record format: a tensorflow-datasets folder with one split for each view."""
 
+import os
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
 from gaitkeras.walks import FRAME_SIZE, Walk
 
 DATASET_NAME = "gait_walks"
+# The most walks in one TFRecord file.
 SHARD_WALKS = 256
 
 
@@ -51,7 +53,7 @@ class RecordWriter(ExitStack):
             if lengths:
                 self._writers[walk.view].close()
             path = self.folder / f"{walk.view}.{len(lengths)}"
-            self._writers[walk.view] = self.enter_context(tf.io.TFRecordWriter(str(path)))
+            self._writers[walk.view] = self.enter_context(tf.io.TFRecordWriter(os.fsencode(path)))
             lengths.append(0)
         example = tf.train.Example()
         features = example.features.feature
@@ -103,7 +105,7 @@ class RecordWriter(ExitStack):
 
 def read_view(folder: Path, view: int, field: str = "frames") -> tf.data.Dataset:
     """Stream one view's walks: each one's identity, and its frames or silhouettes, still encoded."""
-    shards = sorted(map(str, folder.glob(f"{DATASET_NAME}-{split_name(view)}.tfrecord-*")))
+    shards = sorted(map(os.fsencode, folder.glob(f"{DATASET_NAME}-{split_name(view)}.tfrecord-*")))
     text, number = tf.io.FixedLenFeature([], tf.string), tf.io.FixedLenFeature([], tf.int64)
     encoded = tf.io.FixedLenSequenceFeature([], tf.string, allow_missing=True)
     fields = {"subject": text, "condition": text, "take": number, "view": number, field: encoded}

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gaitkeras.encoder.embedder import Embedder
-from gaitkeras.encoder.stored import StoredEncoder
-from gaitkeras.errors import GaitError
+from gaitkeras.encoder.embedder import load_embedder
+from gaitkeras.errors import GaitError, all_results
 from gaitkeras.media.sources import Skipped, without_faults
-from gaitkeras.recognition.gallery import Gallery, name_key
+from gaitkeras.recognition.gallery import Gallery, checked_name
 from gaitkeras.recognition.recogniser import Match, Recogniser
 from gaitkeras.recognition.rendering import Rendering
 from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE, checked_rate, threshold
@@ -19,17 +18,33 @@ from gaitkeras.vision.quality import MIN_WALK_FRAMES, TOO_SHORT
 from gaitkeras.vision.reading import Track, input_tracks, is_ambiguous
 
 Location = Path | str
+# The most tracks that one message describes.
 LISTED_TRACKS = 12
 
 
 @dataclass(frozen=True)
 class Enrolment:
+    """What `enroll` did.
+
+    Attributes:
+        added: The number of walks that were stored.
+        already_there: The number of walks that the gallery already had for this person.
+    """
+
     added: int
     already_there: int
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The answer of `verify`.
+
+    Attributes:
+        same: Whether the walks are shown to be one person's. False does not show that they are two people's.
+        score: The dot product of the two embeddings, from -1 to 1.
+        threshold: The score that had to be reached.
+    """
+
     same: bool
     score: float
     threshold: float
@@ -38,9 +53,28 @@ class Verdict:
 def enroll(
     name: str, *inputs: Location, gallery: Location, model: Location | None = None, tracks: Collection[int] = ()
 ) -> Enrolment:
-    """Add one person's walks, all or none. `tracks` chooses among those of one clip that shows several people."""
-    name_key(name)
-    encoder = StoredEncoder.load(model)
+    """Add one person's walks to a gallery, all or none.
+
+    Args:
+        name: One line of up to 200 characters. Spellings such as `Ann` and `ann` are one person.
+        *inputs: Videos, folders of one walk's frames or masks, arrays of masks, or trees or archives of those.
+        gallery: The gallery's file, which is made if it is absent.
+        model: An encoder's folder. The default is the packaged encoder.
+        tracks: The numbers of this person's tracks, if the one input shows several people or walks.
+
+    Returns:
+        How many walks were added, and how many were already there.
+
+    Raises:
+        GaitError: An input shows no walk, or several and `tracks` does not choose; a walk is already somebody else's;
+            or the name or the gallery cannot be used. Nothing is added.
+
+    Example:
+        >>> gaitkeras.enroll("Ann", "ann-1.mp4", "ann-2.mp4", gallery="people.db")
+        Enrolment(added=2, already_there=0)
+    """
+    checked_name(name)
+    embedder = load_embedder(model)
     found = list(without_faults(_long_tracks(inputs)))
     if not found:
         raise GaitError("there is nothing to enrol: give a video, or a folder of frames")
@@ -55,9 +89,8 @@ def enroll(
                 raise GaitError(
                     f"{path} shows several people or walks: say which is {name}'s with --track ({_described(seen)})"
                 )
-    embed = Embedder(encoder)
-    walks = [(track.silhouettes, embed(track.silhouettes)) for track in found]
-    added = Gallery(gallery).add(name, walks, encoder.fingerprint)
+    walks = [(track.silhouettes, embedder(track.silhouettes)) for track in found]
+    added = Gallery(gallery).add(name, walks, embedder.fingerprint)
     return Enrolment(added, len(walks) - added)
 
 
@@ -68,8 +101,27 @@ def identify(
     false_accept_rate: float = FALSE_ACCEPT_RATE,
     render: Location | None = None,
 ) -> list[Match]:
-    """Name each walk in the inputs. `render` is a video to write, with the answers drawn on the input."""
-    return list(without_faults(each_match(inputs, gallery, model, false_accept_rate, render)))
+    """Name the walker of each track in the inputs, or say that they are unknown.
+
+    Args:
+        *inputs: Videos, folders of one walk's frames or masks, arrays of masks, or trees or archives of those.
+        gallery: The file of enrolled people.
+        model: An encoder's folder. The default is the packaged encoder.
+        false_accept_rate: The share of strangers that may be given a name.
+        render: A new `.mp4` file to write, with the answers drawn on the one input video.
+
+    Returns:
+        A match for each track, in the order of the inputs.
+
+    Raises:
+        IncompleteResults: Some input gave no walk. The error's `results` are the matches of all the others.
+        GaitError: The gallery, the model or another argument cannot be used.
+
+    Example:
+        >>> for match in gaitkeras.identify("hall.mp4", gallery="people.db"):
+        ...     print(match.track, match.name or "unknown", match.score)
+    """
+    return all_results(each_match(inputs, gallery, model, false_accept_rate, render))
 
 
 def each_match(
@@ -93,17 +145,38 @@ def each_match(
 def verify(
     first: Location, second: Location, model: Location | None = None, false_accept_rate: float = FALSE_ACCEPT_RATE
 ) -> Verdict:
-    """Tell whether two inputs, of one walk each, are shown to be one person."""
-    encoder = StoredEncoder.load(model)
-    needed = round(threshold(np.empty(0), checked_rate(false_accept_rate), encoder.people), 4)
-    embed, vectors = Embedder(encoder), []
-    for path in (first, second):
-        found = list(without_faults(_long_tracks([path])))
-        if len(found) > 1:
-            raise GaitError(f"{path} holds {len(found)} walks: cut it down to one, or use enroll and identify")
-        vectors.append(embed(found[0].silhouettes))
-    score = round(float(vectors[0] @ vectors[1]), 4)
+    """Tell whether two inputs, of one walk each, are shown to be one person.
+
+    Args:
+        first: A video, a folder of frames or masks, or an array of masks, which shows one person's walk.
+        second: Another such input.
+        model: An encoder's folder. The default is the packaged encoder.
+        false_accept_rate: The share of pairs of different people that may be accepted.
+
+    Returns:
+        The verdict, with the score and the threshold behind it.
+
+    Raises:
+        GaitError: An input shows no walk, several walks, or somebody else beside the walker.
+
+    Example:
+        >>> gaitkeras.verify("ann-1.mp4", "ann-2.mp4").same
+        True
+    """
+    embedder = load_embedder(model)
+    needed = round(threshold(np.empty(0), checked_rate(false_accept_rate), embedder.calibration.people), 4)
+    one, other = (embedder(_only_track(path).silhouettes) for path in (first, second))
+    score = round(float(one @ other), 4)
     return Verdict(score >= needed, score, needed)
+
+
+def _only_track(path: Location) -> Track:
+    found = list(without_faults(_long_tracks([path])))
+    if is_ambiguous(found):
+        # A lone track may be a bystander's, where the person who was meant gave no usable walk.
+        problem = f"holds {len(found)} walks" if len(found) > 1 else "shows several people"
+        raise GaitError(f"{path} {problem}: cut it down to one, or use enroll and identify")
+    return found[0]
 
 
 def _long_tracks(inputs: Sequence[Location]) -> Iterator[Track | Skipped]:

@@ -1,18 +1,20 @@
-"""The gallery: one SQLite file of names, aligned silhouettes, and each encoder's vectors for them."""
+"""The gallery: one SQLite file of names, aligned silhouettes, and each encoder's embeddings of them."""
 
 from __future__ import annotations
 
 import os
 import sqlite3
 import unicodedata
+import uuid
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gaitkeras._support.files import digest
+from gaitkeras._support.files import PRIVATE_FILE, digest
 from gaitkeras.errors import GaitError, first_line
+from gaitkeras.walks import name_key, person_name
 
 # Loading numpy would be most of the time that `list` takes.
 if TYPE_CHECKING:
@@ -20,12 +22,19 @@ if TYPE_CHECKING:
 
     Embed = Callable[[np.ndarray], np.ndarray]
 
+# The newest version of the file's layout that this release reads, and the one that it writes.
 GALLERY_FORMAT = 1
+# The mark in SQLite's header that tells a gallery from another program's database.
 APPLICATION_ID = int.from_bytes(b"GAIT")
+# The height and width of a stored silhouette.
 FRAME_SHAPE = (64, 64)
+# What commands print in place of a name for a stranger.
 UNKNOWN = "unknown"
+# The most characters in a name.
 MAX_NAME_LENGTH = 200
+# How long to wait for another process that is writing.
 BUSY_SECONDS = 120
+# The number of walks that a new encoder embeds in one transaction.
 EMBEDDED_AT_ONCE = 200
 SCHEMA = (
     "CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, name TEXT NOT NULL)",
@@ -39,43 +48,75 @@ SCHEMA = (
 )
 
 
-def name_key(name: str) -> str:
-    """One person's name, however a keyboard or a file system spells its accents."""
-    key = unicodedata.normalize("NFC", name).strip()
+def checked_name(name: str) -> str:
+    """Return a name as a gallery stores it, if it can be enrolled."""
     is_text = not any(unicodedata.category(character) in ("Cc", "Cs") for character in name)
-    if not is_text or not 0 < len(key) <= MAX_NAME_LENGTH or key.casefold() == UNKNOWN:
+    if not is_text or len(person_name(name)) > MAX_NAME_LENGTH or name_key(name) in ("", UNKNOWN):
         raise GaitError(
             f"{name[:MAX_NAME_LENGTH]!r} cannot be a name: give one line of up to {MAX_NAME_LENGTH} characters, "
             f"other than {UNKNOWN}"
         )
-    return key
+    return person_name(name)
 
 
 class Gallery:
-    """Each method is one transaction, so a kill or a second writer loses nothing that was confirmed."""
+    """The file of enrolled people. A kill or a second writer loses nothing that a method has confirmed.
+
+    Args:
+        path: The gallery's file. It is not opened until a method is called.
+
+    Example:
+        >>> gallery = gaitkeras.Gallery("people.db")
+        >>> gallery.people()
+        {'Ann': 2, 'Bo': 1}
+        >>> gallery.forget("Ann")
+        2
+    """
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
 
     def people(self) -> dict[str, int]:
-        """Return each name and its number of walks."""
+        """List who is enrolled.
+
+        Returns:
+            Each name, in order, with its number of walks.
+
+        Raises:
+            GaitError: The file is absent, damaged or not a gallery.
+        """
         with self._open() as database:
             query = "SELECT name, COUNT(*) FROM people JOIN walks ON person = people.id GROUP BY key ORDER BY key"
             return dict(database.execute(query))
 
     def add(self, name: str, walks: Sequence[tuple[np.ndarray, np.ndarray]], encoder: str) -> int:
-        """Store silhouettes with their vectors, all or none. Return how many were new."""
-        key, added = name_key(name), 0
+        """Store one person's walks, all or none. `gaitkeras.enroll` does this from files.
+
+        Args:
+            name: The person's name. Another spelling of an enrolled name, such as `ann` for `Ann`, adds to that person.
+            walks: Each walk's aligned silhouettes, (frames, 64, 64) in uint8, with its embedding.
+            encoder: The fingerprint of the encoder that gave the embeddings.
+
+        Returns:
+            The number of walks that were new.
+
+        Raises:
+            GaitError: A walk is already somebody else's, or the name or the file cannot be used.
+        """
+        name, added = checked_name(name), 0
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.path.touch(0o600)
+        self.path.touch(PRIVATE_FILE)
         with self._open(writing=True, creating=True) as database:
-            database.execute("INSERT OR IGNORE INTO people (key, name) VALUES (?, ?)", (key, name))
-            (person,) = database.execute("SELECT id FROM people WHERE key = ?", (key,)).fetchone()
+            namesakes = _namesakes(database, name)
+            if namesakes:
+                person = min(namesakes, key=lambda known: person_name(namesakes[known]) != name)
+            else:
+                person = database.execute("INSERT INTO people VALUES (NULL, ?, ?)", (name, name)).lastrowid or 0
             for silhouettes, vector in walks:
                 pixels = silhouettes.tobytes()
                 query = "SELECT people.id, name FROM walks JOIN people ON person = people.id WHERE digest = ?"
                 owner = database.execute(query, (digest(pixels),)).fetchone()
-                if owner and owner[0] != person:
+                if owner and owner[0] not in (person, *namesakes):
                     raise GaitError(
                         f"{self.path} already has this walk as {owner[1]}'s: check the clip, or forget them"
                     )
@@ -87,20 +128,53 @@ class Gallery:
         return added
 
     def forget(self, name: str) -> int:
-        """Erase a person, and return how many walks they had."""
-        key = name_key(name)
+        """Erase a person, under every spelling of their name, and rebuild the file without them.
+
+        Args:
+            name: The person's name.
+
+        Returns:
+            The number of walks that were erased. It is 0 if this call only finished an earlier one that had failed.
+
+        Raises:
+            GaitError: Nobody has that name, or the file cannot be rebuilt. In that case, call this again.
+        """
+        from gaitkeras._support.console import say
+
         with self._open(writing=True) as database:
-            query = "SELECT COUNT(*) FROM walks JOIN people ON person = people.id WHERE key = ?"
-            (walks,) = database.execute(query, (key,)).fetchone()
-            if not database.execute("DELETE FROM people WHERE key = ?", (key,)).rowcount:
-                raise GaitError(f"{self.path} has nobody called {name}: `gaitkeras list` shows the names")
+            namesakes, walks = _namesakes(database, name), 0
+            for person in namesakes:
+                walks += database.execute("DELETE FROM walks WHERE person = ?", (person,)).rowcount
+                # The row stays, without a name, to record that the file has yet to be rebuilt.
+                database.execute("UPDATE people SET key = ?, name = '' WHERE id = ?", (uuid.uuid4().hex, person))
+            unfinished = database.execute("SELECT id FROM people WHERE name = ''").fetchall()
         # Deleted rows are zeroed, but SQLite leaves stale copies behind when it moves rows between pages.
+        # The file is rebuilt even if nobody was found, because release 0.3.1 kept no record of a failed rebuild.
         with self._connect() as database:
             database.execute("VACUUM")
-        return int(walks)
+            database.executemany("DELETE FROM people WHERE id = ?", unfinished)
+        if not unfinished:
+            raise GaitError(f"{self.path} has nobody called {name}: `gaitkeras list` shows the names")
+        if len(namesakes) > 1:
+            say(f"{' and '.join(namesakes.values())} are spellings of one name, so each was erased.")
+        if not namesakes:
+            say(f"{self.path} no longer has anybody called {name}. An erasure that had been cut short is now finished.")
+        return walks
 
     def vectors(self, encoder: str, size: int, embed: Embed) -> tuple[list[str], np.ndarray, np.ndarray]:
-        """Return the names, the row at which each one's walks start, and this encoder's vectors in float16."""
+        """Read every walk's embedding, and first embed the walks that this encoder has not seen.
+
+        Args:
+            encoder: The encoder's fingerprint.
+            size: The length of its embeddings.
+            embed: The function from a walk's aligned silhouettes to its embedding.
+
+        Returns:
+            The names, the row at which each person's walks start, and the embeddings in float16.
+
+        Raises:
+            GaitError: The file is absent, damaged or not a gallery.
+        """
         import numpy as np
 
         if os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK):
@@ -156,7 +230,7 @@ class Gallery:
             if not tables and not creating:
                 raise GaitError(f"the gallery {self.path} is empty: `gaitkeras enroll` somebody")
             if not tables:
-                self.path.chmod(0o600)
+                self.path.chmod(PRIVATE_FILE)
                 for statement in SCHEMA:
                     database.execute(statement)
             elif application != APPLICATION_ID:
@@ -165,6 +239,13 @@ class Gallery:
                 raise GaitError(f"{self.path} was written by a newer gaitkeras: upgrade to open it")
             yield database
             database.execute("COMMIT")
+
+
+def _namesakes(database: sqlite3.Connection, name: str) -> dict[int, str]:
+    """Return the id and spelling of each row with this name. Release 0.3.1 gave `Ann` and `ann` a row each."""
+    key = name_key(name)
+    rows = database.execute("SELECT id, name FROM people WHERE name != '' ORDER BY id")
+    return {person: spelling for person, spelling in rows if name_key(spelling) == key}
 
 
 def _packed(vector: np.ndarray) -> bytes:

@@ -10,15 +10,32 @@ import numpy as np
 
 from gaitkeras.errors import GaitError
 
+# The share of strangers that may be named, unless the user chooses another.
 FALSE_ACCEPT_RATE = 0.01
-# In atanh(score), from training subjects under CASIA-B's camera and two simulated ones, by models that held them out.
-LEVEL, LEVEL_SPREAD, LEAST_LEVEL = 0.4, 0.25, 0.2
-SPREAD, SPREAD_GROWTH = 0.11, 0.06
-# The calibration counts as this many other people.
+
+# The constants below are in atanh(score). They were measured on training subjects, under CASIA-B's camera and two
+# simulated ones, with encoders that had not trained on those subjects.
+
+# The level is a stranger's mean score with the enrolled people. This is its prior mean.
+LEVEL = 0.4
+# The standard deviation of the level from one camera to another.
+LEVEL_SPREAD = 0.25
+# The lowest level that is believed, however low the gallery's scores are.
+LEAST_LEVEL = 0.2
+# The spread is the standard deviation of a stranger's scores. This is its prior value at a level of 0.
+SPREAD = 0.11
+# How much the prior spread grows with each unit of level.
+SPREAD_GROWTH = 0.06
+# The prior spread counts for as much as the scores of this many enrolled people.
 SPREAD_WEIGHT = 20
+# The number of people that the encoder had trained on when the prior was measured.
 CALIBRATION_PEOPLE = 62
-# A stranger's mean lead over the runner-up, in spreads. It shrinks as the gallery grows, as far as that was measured.
-LEAD, LEAD_SHRINKAGE, LARGEST_MEASURED = 0.55, 0.07, 25
+# The mean lead of a stranger's best score over their second best, in spreads.
+LEAD = 0.55
+# The lead shrinks with the number of enrolled people, raised to this power.
+LEAD_SHRINKAGE = 0.07
+# The largest gallery at which the shrinkage was measured. It is not extrapolated.
+LARGEST_MEASURED = 25
 
 
 def checked_rate(false_accept_rate: float) -> float:
@@ -28,7 +45,11 @@ def checked_rate(false_accept_rate: float) -> float:
 
 
 def threshold(others: np.ndarray, false_accept_rate: float, trained_on: int = CALIBRATION_PEOPLE) -> float:
-    """`others` are a walk's scores with each enrolled person but the best; `trained_on` counts the encoder's people."""
+    """Return the score that a walk's best candidate must reach.
+
+    `others` are the walk's scores with every other enrolled person, and `trained_on` is the number of people that the
+    encoder trained on.
+    """
     scores, count = np.arctanh(np.clip(others, -0.999, 0.999, dtype=float)), len(others)
     seen = scores.mean() if count else LEVEL
     # An encoder that has seen few people has few ways to tell strangers apart.
