@@ -15,11 +15,12 @@ def pipeline_options(arguments: Sequence[str]) -> Any:
     needs_extra("Beam", "apache_beam", "beam")
     from apache_beam.options.pipeline_options import PipelineOptions
 
+    def check(parser: ArgumentParser) -> None:
+        if unknown := parser.parse_known_args(arguments)[1]:
+            raise GaitError(f"`{' '.join(unknown)}` is an option of neither this command nor Beam: check its spelling")
+
     options = PipelineOptions(list(arguments))
-    parsers: list[ArgumentParser] = []
-    options.get_all_options(add_extra_args_fn=parsers.append, retain_unknown_options=True)
-    if unknown := parsers[0].parse_known_args(arguments)[1]:
-        raise GaitError(f"`{' '.join(unknown)}` is an option of neither this command nor Beam: check its spelling")
+    options.get_all_options(add_extra_args_fn=check)
     return options
 
 

@@ -20,7 +20,8 @@ class _Notes(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         others = [*logger.handlers, *(logging.root.handlers if logger.propagate else [])]
-        if not any(getattr(handler, "stream", None) is sys.stderr for handler in others):
+        heeding = [handler for handler in others if handler.level <= record.levelno]
+        if not any(getattr(handler, "stream", None) is sys.stderr for handler in heeding):
             tqdm.write(self.format(record), file=sys.stderr)
 
 

@@ -19,4 +19,7 @@ def quieten_libraries() -> None:
         os.environ.setdefault(name, value)
     for library in ("tensorflow", "absl"):
         logging.getLogger(library).addFilter(lambda record: record.levelno >= logging.ERROR)
+    # absl and Beam set up logging if nobody has, and our notes would then be printed in their format.
+    if not logging.root.handlers and logging.lastResort:
+        logging.root.addHandler(logging.lastResort)
     warnings.filterwarnings("ignore", module="joblib")  # It remarks on the jobs that a fault cancels.
