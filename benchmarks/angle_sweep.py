@@ -39,7 +39,7 @@ def compare(data: Path, sample_size: int) -> None:
     from gaitkeras.datasets.records import EncodedWalks
     from gaitkeras.evaluation.classification import cosines
     from gaitkeras.evaluation.splits import TRAIN_SHARE
-    from gaitkeras.vit.backbone import PIXEL_OFFSET, PIXEL_SCALE
+    from gaitkeras.vit.backbone import FRAME_OFFSET, FRAME_SCALE
     from gaitkeras.vit.extractor import Extractor, fastest_precision
     from gaitkeras.vit.feature_cache import FeatureCache
     from gaitkeras.vit.int8.calibration import calibration_frames
@@ -50,7 +50,7 @@ def compare(data: Path, sample_size: int) -> None:
     chosen = np.random.default_rng(0).permutation(len(walks))[:sample_size]
     sample = list(dict(EncodedWalks(data, frozenset(walks[index] for index in chosen))).values())
     scaled = (
-        np.concatenate([decode_frames(frames) for frames in sample]).astype(np.float32) * PIXEL_SCALE + PIXEL_OFFSET
+        np.concatenate([decode_frames(frames) for frames in sample]).astype(np.float32) * FRAME_SCALE + FRAME_OFFSET
     )
     pretrained = Pretrained.load(settings.model)
     cache = FeatureCache(Extractor(pretrained, fastest_precision(), calibration_frames(data, metadata)))

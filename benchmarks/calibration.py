@@ -15,11 +15,10 @@ import pandas as pd
 
 from benchmarks.strangers import by_gallery_size
 from gaitkeras._support.command import Parser, command
+from gaitkeras.datasets.casia_b import CASIA_B
 from gaitkeras.datasets.metadata import Metadata
-from gaitkeras.encoder.embedder import Embedder
-from gaitkeras.encoder.stored import StoredEncoder
+from gaitkeras.encoder.embedder import load_embedder
 from gaitkeras.errors import GaitError
-from gaitkeras.evaluation.subjects import SubjectSplit
 from gaitkeras.vision.quality import MIN_WALK_FRAMES
 from gaitkeras.walks import GALLERY_TAKES
 
@@ -56,11 +55,11 @@ def main() -> None:
     with command():
         from gaitkeras.datasets.records import read_silhouettes
 
-        encoder = StoredEncoder.load(given.model)
-        held_out = set(SubjectSplit.standard().train) - set(encoder.training["subjects"])
+        embed = load_embedder(given.model)
+        held_out = set(CASIA_B.split.train) - {name for past in embed.lineage.generations for name in past.subjects}
         if not held_out:
             raise GaitError(f"{given.model} has seen all of subjects 001–074: train it on some of them")
-        embed, walks = Embedder(encoder), Metadata.load(given.data).walks
+        walks = Metadata.load(given.data).walks
         wanted = [walk for walk in walks if walk.subject in held_out and walk.condition == "nm"]
         for name, camera in CAMERAS.items():
             seen = read_silhouettes(given.data, [walk for walk in wanted if walk.view in VIEWS or not camera])
@@ -69,7 +68,7 @@ def main() -> None:
                 for walk, frames in seen
                 if len(frames) >= MIN_WALK_FRAMES
             }
-            report(name, pd.DataFrame(map(asdict, found)), np.stack(list(found.values())), encoder.people)
+            report(name, pd.DataFrame(map(asdict, found)), np.stack(list(found.values())), embed.calibration.people)
 
 
 if __name__ == "__main__":

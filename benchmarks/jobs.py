@@ -11,7 +11,7 @@ import gaitkeras
 from benchmarks import inputs, plain
 from experiments.angle_sweep import PROTOCOL
 from gaitkeras._support.files import cache_folder
-from gaitkeras.vit.presets import EXPORT_FORMATS
+from gaitkeras.serving.formats import EXPORT_FORMATS
 
 HEAD_EPOCHS, RESOLUTION = 50, 80
 Work = Callable[[Any, Path], object]

@@ -138,20 +138,29 @@ def fine_tune(data: Path, out: Path, resolution: int) -> None:
 
 def train_encoder(data: Path, out: Path, steps: int) -> None:
     """The same network and loss, on one batch that is already in memory."""
-    from gaitkeras.encoder.design import OFFSETS, WIDTH, Design
-    from gaitkeras.encoder.learner import Learner
-    from gaitkeras.encoder.network import Encoder
     from gaitkeras.encoder.recipe import BATCH_SIZE
-    from gaitkeras.encoder.sampler import WINDOWS
+    from gaitkeras.encoder.strips.design import OFFSETS, WIDTH, StripDesign
+    from gaitkeras.encoder.strips.learner import Learner
+    from gaitkeras.encoder.strips.network import Encoder
+    from gaitkeras.encoder.strips.windows import SAMPLE_WINDOWS
 
-    learner = Learner(Encoder(Design()), [10], 0, measured=False)
+    learner = Learner(Encoder(StripDesign()), [10], 0, measured=False)
     learner.compile("adam", learner.proxy_loss)
-    windows = np.random.default_rng(0).integers(256, size=(BATCH_SIZE, WINDOWS, 64, WIDTH, len(OFFSETS)), dtype="u1")
+    windows = np.random.default_rng(0).integers(
+        256, size=(BATCH_SIZE, SAMPLE_WINDOWS, 64, WIDTH, len(OFFSETS)), dtype="u1"
+    )
     learner.fit(((windows, np.arange(BATCH_SIZE)[:, None] % 10) for _ in range(steps)), shuffle=False, verbose=0)
 
 
+def _packaged_network() -> Any:
+    from gaitkeras.encoder.network import network_of
+    from gaitkeras.encoder.stored import StoredEncoder
+
+    return network_of(StoredEncoder.load())
+
+
 def embed(source: Path, out: Path) -> None:
-    encoder = gaitkeras.load_encoder()
+    encoder = _packaged_network()
     np.save(out, np.concatenate([encoder.predict_on_batch(walk[None]) for walk in aligned_walks(source)]))
 
 
@@ -168,7 +177,7 @@ def export(model: Path | str, out: Path) -> None:
     from gaitkeras.serving.served import FRAMES, WALKS
 
     loaded, spec = (
-        (gaitkeras.load_encoder(), WALKS) if model == "packaged" else (gaitkeras.load_classifier(model)[0], FRAMES)
+        (_packaged_network(), WALKS) if model == "packaged" else (gaitkeras.load_classifier(model)[0], FRAMES)
     )
     loaded(tf.zeros([size or 1 for size in spec.shape], tf.uint8))
     loaded.export(str(out), input_signature=[spec], verbose=False)

@@ -13,11 +13,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from gaitkeras._support.command import Parser, command
+from gaitkeras.datasets.casia_b import CASIA_B
 from gaitkeras.datasets.metadata import Metadata
-from gaitkeras.encoder.embedder import Embedder
-from gaitkeras.encoder.stored import StoredEncoder
+from gaitkeras.encoder.embedder import load_embedder
 from gaitkeras.evaluation.retrieval import Trials
-from gaitkeras.evaluation.subjects import SubjectSplit
 from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE, threshold
 from gaitkeras.walks import GALLERY_TAKES
 
@@ -80,8 +79,8 @@ def main() -> None:
     with command():
         from gaitkeras.datasets.records import read_silhouettes
 
-        encoder, split = StoredEncoder.load(given.model), SubjectSplit.standard()
-        embed, tested = Embedder(encoder), (split.validation() if given.validate else split).test
+        embed, split = load_embedder(given.model), CASIA_B.split
+        tested = (split.validation() if given.validate else split).test
         wanted = [walk for walk in Metadata.load(given.data).walks if walk.subject in tested and walk.condition == "nm"]
         walks, vectors = [], {length: [] for length in (*LENGTHS, "whole")}
         for walk, frames in read_silhouettes(given.data, wanted):
@@ -91,9 +90,9 @@ def main() -> None:
                 middle = frames[max(len(frames) - length, 0) // 2 :][:length]
                 vectors[length].append(whole if walk.take <= GALLERY_TAKES else embed(middle))
         for length, rows in vectors.items():
-            scores = Trials(walks).score(np.stack(rows)).rows
+            scores = Trials(walks, CASIA_B.gallery(walks)).score(np.stack(rows)).rows
             print(f"Probe frames: {length}; rank-1:", scores.set_index("views")["rank1"].round(1).to_dict())
-        rates = by_gallery_size(pd.DataFrame(map(asdict, walks)), np.stack(vectors["whole"]), encoder.people)
+        rates = by_gallery_size(pd.DataFrame(map(asdict, walks)), np.stack(vectors["whole"]), embed.calibration.people)
         means = rates.drop(columns="view").groupby(["apart", "enrolled"]).mean()
         print(means.round(2), rates[rates["enrolled"] == 25].round(1).to_string(index=False), sep="\n")
         if given.plot:

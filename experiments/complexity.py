@@ -17,7 +17,7 @@ from gaitkeras._support.files import read_versioned, write_versioned
 from gaitkeras._support.quiet import quieten_libraries
 from gaitkeras.errors import GaitError, WeightsUnavailable
 from gaitkeras.protocols.closed_set.options import add_model_options, add_options, weights_by_model
-from gaitkeras.training.run_folder import RUN_FORMAT, claim, default_folder
+from gaitkeras.training.run_folder import RUN_FORMAT, RunIdentity
 
 if TYPE_CHECKING:
     from gaitkeras.reporting.results import Results
@@ -39,15 +39,15 @@ DESCRIPTION = (
 )
 
 
-def run(weights: Mapping[str, str | None], out: Path | None = None) -> "Results":
+def run(weights: Mapping[str, str | None], out: Path | str | None = None) -> "Results":
     """Measure each model. With `out`, what that folder already holds is not measured again."""
     from gaitkeras.reporting.results import Results, Section
     from gaitkeras.reporting.tables import NOT_RUN
 
-    identity = {"protocol": "complexity", "models": list(weights)}
-    folder = out or default_folder("complexity", identity)
+    identity = RunIdentity("complexity", {"models": list(weights)})
+    folder = identity.folder(out, "complexity")
     rows, lines, faults = [], [], []
-    with claim(folder, identity):
+    with identity.claim(folder):
         for model, source in weights.items():
             try:
                 row = _measured(model, source, folder / f"{model}.json", reuse=out is not None)

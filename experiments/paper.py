@@ -17,8 +17,8 @@ from gaitkeras._support.console import say
 from gaitkeras.errors import GaitError, WeightsUnavailable
 from gaitkeras.protocols.closed_set.options import SETTING_DEFAULTS, add_model_options, add_options, weights_by_model
 from gaitkeras.protocols.closed_set.protocol import Protocol
-from gaitkeras.protocols.closed_set.settings import Settings
-from gaitkeras.training.run_folder import claim, default_folder
+from gaitkeras.protocols.closed_set.settings import IDENTITY_DEFAULTS, Settings
+from gaitkeras.training.run_folder import RUN_FILE, RunIdentity, stored_settings
 
 if TYPE_CHECKING:
     from gaitkeras.protocols.closed_set.runner import Run
@@ -34,6 +34,8 @@ def run(weights: Mapping[str, str | None], rates: Sequence[float] = RATES, **giv
     from gaitkeras.protocols.closed_set.runner import Run
     from gaitkeras.reporting.results import Results
 
+    if not weights or not len(rates):
+        raise GaitError("there is nothing to run: give at least one model and one rate")
     chosen = {name: given.pop(name, default) for name, default in OPTIONS.items()}
     shared = Settings(**{"export": False, **given})
     runs = {
@@ -45,20 +47,19 @@ def run(weights: Mapping[str, str | None], rates: Sequence[float] = RATES, **giv
         for model, source in weights.items()
     }
     metadata = next(iter(runs.values()))[0].plan.metadata
-    identity = {
-        "protocol": "paper",
+    settings = {
         "data": metadata.content,
         "models": list(weights),
         "lr": rates,
         "epochs": shared.epoch_count,
         **{
             name: getattr(shared, name)
-            for name in ("batch_size", "finetune", "backbone_lr", "precision", "seed", "seeds")
+            for name in ("batch_size", "finetune", "backbone_lr", "precision", "seed", "seeds", "resolution")
         },
         **chosen,
     }
-    folder = Path(shared.out) if shared.out else default_folder("paper" + "-synthetic" * metadata.synthetic, identity)
-    with claim(folder, identity):
+    identity, folder = _placed(RunIdentity("paper", settings, IDENTITY_DEFAULTS), shared.out, metadata.synthetic)
+    with identity.claim(folder):
         sections = [section for model, planned in runs.items() for section in _run_model(planned, folder / model)]
         gc.collect()  # The last backbone, before another process loads one.
         results = Results(folder, [*sections, *complexity.run(weights, folder / "complexity").sections])
@@ -66,8 +67,22 @@ def run(weights: Mapping[str, str | None], rates: Sequence[float] = RATES, **giv
     return results
 
 
+def _placed(identity: RunIdentity, out: Path | str | None, synthetic: bool) -> tuple[RunIdentity, Path]:
+    """Return the identity and the folder of a run, or those of the same run as release 0.3.1 began it.
+
+    That release left the resolution out of the whole paper's identity, and kept it only in each protocol's.
+    """
+    older = replace(identity, settings={**identity.settings, "resolution": None})
+    folder = older.folder(out, "paper", synthetic)
+    if (folder / RUN_FILE).is_file() and "resolution" not in stored_settings(folder):
+        begun = {stored_settings(file.parent).get("resolution") for file in folder.glob(f"*/*/{RUN_FILE}")}
+        if begun == {identity.settings["resolution"]}:
+            return older, folder
+    return identity, identity.folder(out, "paper", synthetic)
+
+
 def _options(protocol: Protocol, chosen: Mapping[str, Any]) -> Mapping[str, Any]:
-    """--views is the sweep's: the frontal view stays at 0°."""
+    """Return a protocol's options. The frontal view keeps its own, as --views is meant for the angle sweep."""
     return protocol.options if protocol is frontal_view.PROTOCOL else {name: chosen[name] for name in protocol.options}
 
 

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gaitkeras._support.command import Parser, command
+from gaitkeras.errors import GaitError
 from gaitkeras.protocols.closed_set.options import add_encoder_options, add_options
+from gaitkeras.training.arguments import not_empty
 
 if TYPE_CHECKING:
     from gaitkeras.reporting.results import Results
@@ -28,11 +30,39 @@ def run(
     batch_size: int | None = None,
     seed: int = 0,
 ) -> "Results":
-    """Run or resume the protocol. The arguments are the command's options."""
-    from gaitkeras.protocols.open_set import OpenSetRun
+    """Run or resume the standard protocol.
 
-    planned = OpenSetRun.plan(data, split, validate, model)
-    return planned.score(model, out) if model else planned.train_and_score(out, steps, lr, batch_size, seed)
+    Args:
+        data: A converted data set. None stands for a few synthetic walkers.
+        out: The folder of results. None stands for one under `runs` that is named after the settings.
+        model: An encoder's folder, or "packaged", to score. None trains one from scratch.
+        split: A JSON file with `TRAIN_SET` and `TEST_SET`, in place of the data's usual split.
+        validate: Whether to test on the last sixth of the training subjects instead of the test subjects.
+        steps: The number of training steps. The default grows with the number of walks.
+        lr: The peak learning rate. The default is 1e-3.
+        batch_size: The number of walks in a step, at least 2. The default is 32.
+        seed: Decides the first weights and the batches.
+
+    Returns:
+        The results, which are also written into the run's folder.
+
+    Raises:
+        GaitError: If an argument is out of range, the data cannot be divided, or the model or one of its ancestors
+            trained on a test subject.
+
+    Example:
+        >>> print(standard_protocol.run("data", model="packaged"))
+    """
+    from gaitkeras.encoder.job import Choices
+    from gaitkeras.protocols import open_set
+
+    not_empty(data=data, out=out, model=model, split=split)
+    choices = Choices.checked(steps, lr, batch_size, seed)
+    if model is None:
+        return open_set.train_and_score(data, out, split, validate, choices)
+    if choices != Choices(seed=choices.seed):
+        raise GaitError("--model is only scored, so --steps, --lr and --batch-size have no effect: leave them out")
+    return open_set.score(data, out, split, validate, model)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Encoded images to the ViT's frames. Training and the SavedModel share this, so both see the same pixels."""
+"""Decoding images into the ViT's frames. Training and the SavedModel share this, so both see the same pixels."""
 
 from typing import Any
 

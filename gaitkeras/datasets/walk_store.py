@@ -10,11 +10,21 @@ import numpy as np
 from filelock import FileLock
 
 from gaitkeras._support.console import progress
-from gaitkeras._support.files import cache_folder, digest, read_checked, remove_partial, staged, write_checked
+from gaitkeras._support.files import (
+    PRIVATE_FILE,
+    PRIVATE_FOLDER,
+    cache_folder,
+    digest,
+    read_checked,
+    remove_partial,
+    staged,
+    write_checked,
+)
 from gaitkeras.datasets.metadata import Metadata
 from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
 from gaitkeras.walks import Walk
 
+# An aligned silhouette takes one byte for each pixel.
 FRAME_BYTES = SILHOUETTE_SIZE**2
 
 
@@ -46,13 +56,14 @@ class WalkStore(Sequence[np.ndarray]):
     def of_records(cls, data: Path, metadata: Metadata, walks: Sequence[Walk]) -> "WalkStore":
         """Return the store of these walks, in their order. It is filled if it is absent or damaged."""
         file = cache_folder() / "walks" / digest(metadata.content, list(map(str, walks)))
-        file.parent.mkdir(parents=True, exist_ok=True)
+        file.parent.mkdir(PRIVATE_FOLDER, exist_ok=True)
         with FileLock(file.with_suffix(".lock")):
             index = read_checked(file.with_suffix(".index"))
             if index and file.exists():
                 starts, lengths, checksums = np.frombuffer(index, np.int64).reshape(3, -1)
                 store = cls(file, starts, lengths)
                 if file.stat().st_size == lengths.sum() * FRAME_BYTES and (store._checksums() == checksums).all():
+                    file.chmod(PRIVATE_FILE)  # Release 0.3.1 left it readable by every user.
                     return store
             remove_partial(file.parent, file.name)
             store = cls._filled(file, data, walks)
@@ -62,7 +73,7 @@ class WalkStore(Sequence[np.ndarray]):
 
     @classmethod
     def _filled(cls, file: Path, data: Path, walks: Sequence[Walk]) -> "WalkStore":
-        from gaitkeras.datasets.records import read_silhouettes  # TensorFlow, which a filled store does without.
+        from gaitkeras.datasets.records import read_silhouettes  # Only filling the store needs TensorFlow.
 
         places: dict[Walk, int] = {}
 

@@ -1,1 +1,1 @@
-"""The walk encoder: its design, network, training and storage. Nothing here imports TensorFlow itself."""
+"""The walk encoder: its architectures, training and storage. Embedding loads neither TensorFlow nor Keras."""

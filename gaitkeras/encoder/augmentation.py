@@ -1,23 +1,31 @@
-"""Random changes to a walk's frames, stacked as the channels of one 64×64 image."""
+"""Random changes to a walk's frames, which are stacked as the channels of one 64×64 image."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from gaitkeras.encoder.design import COLUMNS
 from gaitkeras.vision.silhouettes import CENTRE_COLUMN, SILHOUETTE_SIZE
 
-_ROWS, _COLUMNS = np.mgrid[:SILHOUETTE_SIZE, COLUMNS].astype(np.float32)
-_MIDDLE = (SILHOUETTE_SIZE - 1) / 2
-# Each build makes a new person of a real one: how far rows move, in how many half waves, and the change of width.
+# An augmentation with its random choices bound: it takes the stacked frames and the columns to return.
+Augment = Callable[[np.ndarray, slice], np.ndarray]
+# Each build warps a real person into a new identity. It says how many pixels the rows move, in how many half waves
+# from head to foot, and by what share the width changes. The first is the person as they are.
 BUILDS = ((0, 0, 0), (1.6, 1, 0.06), (-1.6, 1, -0.06), (1.6, 2, -0.06), (-1.6, 2, 0.06))
-LEAN, STRETCH, SHIFT = 0.02, 0.012, 0.35
+# The standard deviation of a random lean, in radians.
+LEAN = 0.02
+# The standard deviation of a random change of width, as a share.
+STRETCH = 0.012
+# The standard deviation of a random sideways shift, in pixels.
+SHIFT = 0.35
+_GRID = np.mgrid[:SILHOUETTE_SIZE, :SILHOUETTE_SIZE].astype(np.float32)
+_MIDDLE = (SILHOUETTE_SIZE - 1) / 2
 
 
 @dataclass(frozen=True)
 class Augmentation:
-    """The chance of each change to a walk, and how many builds of each person there are."""
+    """How many builds of each person there are, and the chance of each change to a walk."""
 
     builds: int = len(BUILDS)
     coat: float = 0.2
@@ -26,24 +34,25 @@ class Augmentation:
     outline: float = 0.1
     shadow: float = 0.1
     mirror: float = 0.0
-    # For data in which nobody changes clothes.
+    # A change of outfit is for data in which nobody changes clothes.
     outfit: float = 0.0
 
-    def apply(self, frames: np.ndarray, build: int, random: np.random.Generator) -> np.ndarray:
-        """Change the frames in place, and return the columns that the encoder reads."""
+    def apply(self, frames: np.ndarray, kept: slice, build: int, random: np.random.Generator) -> np.ndarray:
+        """Return the columns `kept` of the augmented frames. The frames that were given are overwritten."""
         changes = [(self.coat, _coat), (self.bag, _bag), (self.patch, _patch), (self.outline, _outline)]
         for chance, change in [*changes, (self.shadow, _shadow)]:
             if random.random() < chance:
                 change(frames, random)
         if self.outfit and random.random() < self.outfit:
             _outfit(frames, random)
+        row, column = _GRID[:, :, kept]
         reach, waves, width = BUILDS[build]
         lean, shift = random.normal(0, LEAN), random.normal(0, SHIFT)
         stretch = 1 + width + random.normal(0, STRETCH)
-        columns = _MIDDLE + (_COLUMNS - _MIDDLE) * stretch + lean * (_ROWS - _MIDDLE) + shift
+        columns = _MIDDLE + (column - _MIDDLE) * stretch + lean * (row - _MIDDLE) + shift
         if random.random() < self.mirror:
             columns = 2 * CENTRE_COLUMN - columns
-        rows = _ROWS + reach * np.sin(_ROWS * (np.pi * waves / (SILHOUETTE_SIZE - 1))) - lean * (_COLUMNS - _MIDDLE)
+        rows = row + reach * np.sin(row * (np.pi * waves / (SILHOUETTE_SIZE - 1))) - lean * (column - _MIDDLE)
         return cv2.remap(frames, columns, rows, cv2.INTER_LINEAR)
 
 
@@ -67,14 +76,14 @@ def _bag(frames: np.ndarray, random: np.random.Generator) -> None:
 
 
 def _patch(frames: np.ndarray, random: np.random.Generator) -> None:
-    """A hole where the clothes match the wall, or a piece of the scene stuck to the body."""
+    """Cut a hole, as where clothes match the background, or stick a piece of the background to the body."""
     height, width = random.integers(2, 12), random.integers(2, 9)
     top, left = random.integers(0, 50), random.integers(22, 42 - width // 2)
     frames[top : top + height, left : left + width] = 0 if random.random() < 0.65 else 255
 
 
 def _outline(frames: np.ndarray, random: np.random.Generator) -> None:
-    """Another extractor cuts the edge a little further in or out."""
+    """Move the edge a little in or out, as another segmenter would."""
     morph = cv2.dilate if random.random() < 0.5 else cv2.erode
     share = random.uniform(0.2, 0.6)
     cv2.addWeighted(
@@ -83,7 +92,7 @@ def _outline(frames: np.ndarray, random: np.random.Generator) -> None:
 
 
 def _shadow(frames: np.ndarray, random: np.random.Generator) -> None:
-    """What is left of a shadow or a reflection spreads from the feet."""
+    """Spread the feet, as the remains of a shadow or a reflection do."""
     floor, width = slice(random.integers(58, 63), None), int(random.integers(3, 9))
     frames[floor] = cv2.dilate(frames[floor], np.ones((3, width), np.uint8), anchor=(int(random.integers(width)), 2))
 

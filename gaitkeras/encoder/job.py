@@ -1,65 +1,124 @@
-"""One training of an encoder: checked before anything loads, then run or resumed in its own folder."""
+"""One training of an encoder on people: checked before anything loads, then run or resumed in its own folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
+import numpy as np
+
+from gaitkeras import __version__
 from gaitkeras._support.console import say
 from gaitkeras._support.files import digest
-from gaitkeras.datasets.walk_store import WalkStore
-from gaitkeras.encoder.design import Design
-from gaitkeras.encoder.recipe import BATCH_SIZE, SCRATCH_RATE, TUNING_RATE, Recipe, default_steps
+from gaitkeras.datasets.data_set import DataSet
+from gaitkeras.encoder.architecture import DEFAULT_DESIGN, UNNAMED_ARCHITECTURE, Design, architecture_of
+from gaitkeras.encoder.lineage import Lineage
+from gaitkeras.encoder.overlap import generation_of
+from gaitkeras.encoder.recipe import BATCH_SIZE, MIN_BATCH_SIZE, SCRATCH_RATE, TUNING_RATE, Recipe, default_steps
 from gaitkeras.encoder.stored import CARD_FILE, StoredEncoder
 from gaitkeras.errors import GaitError
+from gaitkeras.training.arguments import learning_rate, random_seed, whole_number
 from gaitkeras.training.onednn import prefer_onednn
-from gaitkeras.training.run_folder import claim
+from gaitkeras.training.run_folder import RunIdentity
 from gaitkeras.walks import Walk
 
 
 @dataclass(frozen=True)
-class Job:
-    """`content` is a digest of the data."""
+class Choices:
+    """What a user may choose of the recipe. None stands for the default, which depends on the data and the start."""
 
-    walks: Sequence[Walk]
-    content: str
-    synthetic: bool
-    start: StoredEncoder | None = None
     steps: int | None = None
     lr: float | None = None
     batch_size: int | None = None
     seed: int = 0
 
+    @classmethod
+    def checked(cls, steps: int | None, lr: float | None, batch_size: int | None, seed: int) -> "Choices":
+        return cls(
+            None if steps is None else whole_number("steps", steps),
+            None if lr is None else learning_rate("lr", lr),
+            None if batch_size is None else whole_number("batch_size", batch_size, MIN_BATCH_SIZE),
+            random_seed(seed),
+        )
+
+
+@dataclass(frozen=True)
+class Job:
+    """Trains on `walks`, which are some or all of the data set's, from `start` or from scratch."""
+
+    data: DataSet
+    walks: Sequence[Walk]
+    start: StoredEncoder | None
+    choices: Choices
+
+    def __post_init__(self) -> None:
+        if len({walk.subject for walk in self.walks}) < 2:
+            raise GaitError("there are under two people to train on: give walks of more")
+
+    @property
+    def design(self) -> Design:
+        return self.start.design if self.start else DEFAULT_DESIGN
+
     @property
     def recipe(self) -> Recipe:
+        chosen, is_tuning = self.choices, self.start is not None
         return Recipe(
-            default_steps(len(self.walks), self.start is not None) if self.steps is None else self.steps,
-            self.lr or (TUNING_RATE if self.start else SCRATCH_RATE),
-            self.batch_size or BATCH_SIZE,
-            self.seed,
-            self.start.design if self.start else Design(),
+            default_steps(len(self.walks), is_tuning) if chosen.steps is None else chosen.steps,
+            (TUNING_RATE if is_tuning else SCRATCH_RATE) if chosen.lr is None else chosen.lr,
+            BATCH_SIZE if chosen.batch_size is None else chosen.batch_size,
+            chosen.seed,
+            self.design,
         )
 
     @property
-    def identity(self) -> dict[str, Any]:
-        if len({walk.subject for walk in self.walks}) < 2:
-            raise GaitError("there are under two people to train on: give walks of more")
-        return {
-            "protocol": "encoder",
-            "data": self.content,
+    def identity(self) -> RunIdentity:
+        settings = {
+            "data": self.data.content,
             "splits": digest(list(map(str, self.walks))),
             "fingerprint": self.start.fingerprint if self.start else None,
+            "architecture": self.design.architecture,
             **asdict(self.recipe),
         }
+        return RunIdentity("encoder", settings, {"architecture": UNNAMED_ARCHITECTURE})
 
-    def run(self, folder: Path, store: Callable[[], WalkStore]) -> StoredEncoder:
-        with claim(folder, self.identity):
+    def run(self, folder: Path) -> None:
+        """Leave a finished encoder in the folder."""
+        with self.identity.claim(folder):
             if (folder / CARD_FILE).exists():
                 say(f"{folder} is already trained.")
-                return StoredEncoder.load(folder)
-            prefer_onednn()
-            from gaitkeras.encoder.trainer import train_encoder
+                StoredEncoder.load(folder)  # This raises an error if it has been damaged since.
+            else:
+                prefer_onednn()
+                self._train(folder)
 
-            synthetic = self.synthetic or bool(self.start and self.start.training["synthetic"])
-            about = {"data": self.content, "synthetic": synthetic}
-            return train_encoder(store(), self.walks, folder, self.recipe, about, self.start)
+    def _train(self, folder: Path) -> None:
+        import keras
+        import pandas as pd
+
+        from gaitkeras.encoder.fitting import EncoderFit
+        from gaitkeras.encoder.weights import arrays_of, assign
+        from gaitkeras.reporting.csv_files import write_csv
+        from gaitkeras.training.checkpoint import CHECKPOINT_FILE
+
+        recipe, start, store = self.recipe, self.start, self.data.store(self.walks)
+        generation = generation_of(self.data, self.walks, store)
+        lineage = start.lineage.after(generation) if start else Lineage([generation])
+        labels = np.unique([walk.subject for walk in self.walks], return_inverse=True)[1]
+        fit = EncoderFit(recipe, store, labels, start=start, groupings=[np.array([w.condition for w in self.walks])])
+        rounds = pd.DataFrame(fit.run(folder))
+        # A few people's walks would give worse statistics than those that a pretrained encoder already has.
+        if start is None:
+            assign(fit.network, architecture_of(recipe.design).measure(fit.network, store, labels))
+        training = {
+            "data": self.data.content,
+            "synthetic": lineage.synthetic,
+            **{name: value for name, value in asdict(recipe).items() if name != "design"},
+            "subjects": generation.subjects,
+            "walks": len(self.walks),
+            "started_from": start.fingerprint if start else None,
+            "inherited_people": start.people if start else 0,
+            "lineage": lineage.as_stored(),
+            "versions": {"gaitkeras": __version__, "keras": keras.__version__, "backend": keras.backend.backend()},
+        }
+        write_csv(rounds.assign(step=rounds.pop("epoch") * fit.round_steps), folder / "history.csv")
+        StoredEncoder.of(recipe.design, arrays_of(fit.network), training).save(folder)
+        (folder / CHECKPOINT_FILE).unlink(missing_ok=True)

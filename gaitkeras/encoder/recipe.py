@@ -1,18 +1,28 @@
-"""How an encoder is trained."""
+"""The settings with which an encoder is trained, and their defaults."""
 
 import math
 from dataclasses import dataclass
 
+from gaitkeras.encoder.architecture import Design
 from gaitkeras.encoder.augmentation import Augmentation
-from gaitkeras.encoder.design import Design
-from gaitkeras.errors import GaitError
 
-SCRATCH_RATE, TUNING_RATE = 1e-3, 1e-4
+# The peak learning rate from scratch.
+SCRATCH_RATE = 1e-3
+# The peak learning rate from trained weights.
+TUNING_RATE = 1e-4
+# The number of walks in a step.
 BATCH_SIZE = 32
-# By default each walk is drawn about 55 times, within these bounds.
-STEPS_PER_WALK, MIN_STEPS, MAX_STEPS = 1.7, 600, 60_000
+# The loss standardises over the batch, which takes at least this many walks.
+MIN_BATCH_SIZE = 2
+# The default number of steps for each training walk. It draws each walk about 55 times.
+STEPS_PER_WALK = 1.7
+# The default from scratch is never fewer steps than this.
+MIN_STEPS = 600
+# The default is never more steps than this.
+MAX_STEPS = 60_000
+# Trained weights get this share of the default steps.
 TUNING_SHARE = 0.25
-# History and checkpoints come after each round.
+# A row of history and a checkpoint follow each round of about this many steps.
 ROUND_STEPS = 100
 
 
@@ -20,18 +30,14 @@ ROUND_STEPS = 100
 class Recipe:
     steps: int
     lr: float
-    batch_size: int = BATCH_SIZE
-    seed: int = 0
-    design: Design = Design()
+    batch_size: int
+    seed: int
+    design: Design
     augmentation: Augmentation = Augmentation()
-
-    def __post_init__(self) -> None:
-        if self.steps < 1 or self.lr <= 0 or self.batch_size < 2:
-            raise GaitError("the encoder needs at least 1 step, a rate above 0 and a batch of 2 walks or more")
 
     @property
     def rounds(self) -> tuple[int, int]:
-        """Their number and length, which together make at least `steps`."""
+        """The number of rounds and the steps in each, which together make at least `steps`."""
         number = math.ceil(self.steps / ROUND_STEPS)
         return number, math.ceil(self.steps / number)
 

@@ -1,4 +1,4 @@
-"""An encoder for the user's own people."""
+"""Training an encoder on the user's own people."""
 
 import tempfile
 from collections.abc import Iterator
@@ -8,12 +8,14 @@ import numpy as np
 
 from gaitkeras._support.console import progress, say
 from gaitkeras._support.files import cache_folder, digest
+from gaitkeras.datasets.data_set import DataSet
 from gaitkeras.datasets.metadata import METADATA_FILE, Metadata
 from gaitkeras.datasets.naming import Roster, open_data_set, unnameable
 from gaitkeras.datasets.walk_store import WalkStore
-from gaitkeras.encoder.job import Job
+from gaitkeras.encoder.job import Choices, Job
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.media.sources import Clip, Skipped, Source
+from gaitkeras.training.arguments import not_empty
 from gaitkeras.vision.reading import Track, is_ambiguous, read_tracks
 
 
@@ -26,22 +28,41 @@ def train(
     batch_size: int | None = None,
     seed: int = 0,
 ) -> Path:
-    """Train or resume an encoder in the folder `out`, from the encoder `start` or, if that is None, from scratch.
+    """Train an encoder on labelled walks, or resume a training that was stopped.
 
-    `data` is a converted data set, or a source of walks. A source needs no TensorFlow, so any back end can train on it.
+    Args:
+        data: A converted data set, or a source of walks such as a folder for each person or a manifest. A source needs
+            no TensorFlow, so any Keras back end can train on it.
+        out: The encoder's folder. It must be new, or hold a training with the same data and settings.
+        start: The encoder to tune: a folder, or "packaged". None trains from scratch.
+        steps: The number of steps. The default grows with the number of walks.
+        lr: The peak learning rate. The default is 1e-3 from scratch and 1e-4 from trained weights.
+        batch_size: The number of walks in a step, at least 2. The default is 32.
+        seed: Decides the first weights and the batches.
+
+    Returns:
+        The encoder's folder, which any function takes as `model`.
+
+    Raises:
+        GaitError: If an argument is out of range, the data has under two people, or `out` holds something else.
+
+    Example:
+        >>> model = gaitkeras.train("people", "my-encoder", steps=500)
+        >>> gaitkeras.enroll("Ann", "ann.mp4", gallery="people.db", model=model)
     """
-    data, out, first = Path(data), Path(out), StoredEncoder.load(start) if start else None
+    not_empty(data=data, out=out, start=start)
+    choices = Choices.checked(steps, lr, batch_size, seed)
+    data, out, first = Path(data), Path(out), None if start is None else StoredEncoder.load(start)
     if (data / METADATA_FILE).is_file():
-        metadata = Metadata.load(data)
-        job = Job(metadata.walks, metadata.content, metadata.synthetic, first, steps, lr, batch_size, seed)
-        job.run(out, lambda: WalkStore.of_records(data, metadata, metadata.walks))
+        converted = DataSet.unpacked(data, Metadata.load(data))
+        Job(converted, converted.walks, first, choices).run(out)
         return out
-    # The cache is on a disk; the usual temporary folder may be in memory.
-    cache_folder().mkdir(parents=True, exist_ok=True)
+    # The cache is on a disk, where the usual temporary folder may be in memory.
     with open_data_set(data) as (source, roster), tempfile.TemporaryFile(dir=cache_folder()) as scratch:
         store = WalkStore.write(scratch, _silhouettes(source, roster))
-        content = digest(*(digest(str(walk), frames) for walk, frames in zip(roster.walks, store, strict=True)))
-        Job(list(roster.walks), content, source.synthetic, first, steps, lr, batch_size, seed).run(out, lambda: store)
+        walks = list(roster.walks)
+        content = digest(*(digest(str(walk), frames) for walk, frames in zip(walks, store, strict=True)))
+        Job(DataSet.in_store(walks, content, source.synthetic, lambda: store), walks, first, choices).run(out)
     return out
 
 

@@ -1,4 +1,4 @@
-"""Logits to a predictions table, and that table to scores. Accuracies are in percent."""
+"""Turning logits into a table of predictions, and that table into scores. Accuracies are in percent."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 
 from gaitkeras.evaluation.splits import WALK_COLUMNS
 
+# An interval comes from this many resamples of the subjects.
 RESAMPLES = 2000
 
 

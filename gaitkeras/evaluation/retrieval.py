@@ -1,64 +1,68 @@
 """Naming probes by their nearest gallery walk, one gallery view at a time. Scores are in percent."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.classification import interval, subject_weights
-from gaitkeras.walks import GALLERY_TAKES, Walk
+from gaitkeras.walks import Walk
 
-CROSS_VIEW, SAME_VIEW = "cross view", "same view"
+# Pairs of a probe and a gallery walk that were filmed from different views.
+CROSS_VIEW = "cross view"
+# Pairs that were filmed from one view.
+SAME_VIEW = "same view"
+# The scores that depend on where a probe's own subject ranks in the gallery.
 RANKS = ("rank1", "rank5", "mAP")
+# The baseline reads the 44 columns that the field's models read.
 BASELINE_COLUMNS = slice(10, 54)
+# The ROC is measured at this many quantiles of each kind of pair.
 ROC_POINTS = 1000
-STANDARD_RULE = "The gallery is nm-01 to nm-04 at one view."
+# A function from a walk's aligned silhouettes, (frames, 64, 64) in uint8, to its embedding.
+Embed = Callable[[np.ndarray], np.ndarray]
 
 
 def mean_silhouette(frames: np.ndarray) -> np.ndarray:
-    """The baseline that needs no training."""
+    """Embed a walk as the mean of its silhouettes, which is the baseline that needs no training."""
     return np.asarray(frames[..., BASELINE_COLUMNS].mean(0, np.float32).ravel() / 255)
 
 
 @dataclass(frozen=True)
 class Scores:
-    """`rows` has a row for each test set and kind of view pair; `cells` one for each view pair."""
+    """`rows` has a row for each test set and kind of pair, `cells` one for each pair of views, and `roc` curves."""
 
     rows: pd.DataFrame
     cells: pd.DataFrame
     roc: pd.DataFrame
 
 
-def _standard_gallery(walks: Sequence[Walk]) -> tuple[np.ndarray, str]:
-    return np.array([walk.condition == "nm" and walk.take <= GALLERY_TAKES for walk in walks]), STANDARD_RULE
+@dataclass(frozen=True)
+class GalleryChoice:
+    """Which walks form the gallery.
 
+    Attributes:
+        chosen: For each walk, whether it is in the gallery.
+        rule: A sentence for the report that says how they were chosen.
+        test_sets: The conditions that should have probes, in capitals and in the order of the report.
+    """
 
-def _own_gallery(walks: Sequence[Walk]) -> tuple[np.ndarray, str]:
-    """The standard one if that gives most people a gallery walk and a probe."""
-    table = pd.DataFrame(map(asdict, walks))
-    standard = _standard_gallery(walks)
-    if (pd.Series(standard[0]).groupby(table["subject"]).nunique() == 2).mean() > 0.5:
-        return standard
-    condition = "nm" if "nm" in set(table["condition"]) else table["condition"].mode()[0]
-    takes = table.groupby(["subject", "condition", "view"])["take"]
-    is_early = takes.rank() <= np.minimum((takes.transform("size") + 1) // 2, GALLERY_TAKES)
-    rule = f"The gallery is the first half of each subject's {condition} takes at one view, four at most."
-    return (is_early & (table["condition"] == condition)).to_numpy(), rule
+    chosen: np.ndarray
+    rule: str
+    test_sets: Sequence[str] = ()
 
 
 class Trials:
-    """Every walk outside the gallery is a probe of its condition. `rule` says which walks the gallery has."""
+    """The comparisons of a test. Every walk outside the gallery is a probe in the test set of its condition."""
 
-    def __init__(self, walks: Sequence[Walk], own_data: bool = False) -> None:
+    def __init__(self, walks: Sequence[Walk], gallery: GalleryChoice) -> None:
         self.walks = walks
         self.subjects = np.unique([walk.subject for walk in walks], return_inverse=True)[1]
         self.views = np.array([walk.view for walk in walks])
-        self.gallery, self.rule = (_own_gallery if own_data else _standard_gallery)(walks)
+        self.gallery, self.gallery_rule = gallery.chosen, gallery.rule
         conditions = np.array([walk.condition.upper() for walk in walks])
-        expected = ["NM", "BG", "CL"] if self.rule == STANDARD_RULE else []
-        probes = {name: ~self.gallery & (conditions == name) for name in [*expected, *sorted(set(conditions))]}
+        probes = {name: ~self.gallery & (conditions == name) for name in [*gallery.test_sets, *sorted(set(conditions))]}
         self.probes = {name: np.flatnonzero(chosen) for name, chosen in probes.items() if chosen.any()}
         self.notes = [
             f"{name} is not scored: the data has no such probe." for name in probes if name not in self.probes
@@ -68,8 +72,15 @@ class Trials:
         if not self.probes:
             raise GaitError("the test subjects have no probe: give them more walks, or one with a bag or a coat")
 
+    def evaluate(
+        self, models: Mapping[str, Embed], silhouettes: Iterable[tuple[Walk, np.ndarray]]
+    ) -> dict[str, Scores]:
+        """Score each named function that embeds. `silhouettes` yields every walk once, in any order."""
+        found = {walk: {name: embed(frames) for name, embed in models.items()} for walk, frames in silhouettes}
+        return {name: self.score(np.stack([found[walk][name] for walk in self.walks])) for name in models}
+
     def score(self, vectors: np.ndarray) -> Scores:
-        """Score by Euclidean distance, which orders unit vectors as their dot product does."""
+        """Score the walks' embeddings by Euclidean distance, which orders unit vectors as their dot product does."""
         gallery = np.flatnonzero(self.gallery)
         weights, squares = subject_weights(self.subjects.max() + 1), (vectors * vectors).sum(1)
         rows, cells, curves = [], [], []

@@ -9,15 +9,30 @@ import pandas as pd
 from gaitkeras.errors import GaitError
 from gaitkeras.walks import Walk
 
+# These columns name a walk.
 WALK_COLUMNS = ["subject", "condition", "take", "view"]
+# These name one of its sampled frames.
 FRAME_COLUMNS = [*WALK_COLUMNS, "frame"]
+# The units that `hold_out` can keep whole, with the columns that name each.
 SPLIT_UNITS = {"frame": FRAME_COLUMNS, "walk": WALK_COLUMNS, "subject": ["subject"]}
+# This share of the units trains, as in the paper.
 TRAIN_SHARE = 0.7
 
 
 @dataclass(frozen=True)
 class Split:
-    """One fit: it learns the `target` column from `train`, and is scored on each of `tests`."""
+    """The rows on which one fit trains and is tested. A protocol's `splits` function yields these.
+
+    Args:
+        name: Names the fit and its folder.
+        target: The column that holds the classes. It may be one that the protocol has added.
+        train: The rows of the frames table to train on.
+        tests: The rows of each test set, by its name. None may be called "train", or share a frame with `train`.
+
+    Example:
+        >>> coat = frames["condition"] == "cl"
+        >>> split = gaitkeras.Split("coats", "subject", frames[~coat], {"coat": frames[coat]})
+    """
 
     name: str
     target: str
@@ -26,6 +41,7 @@ class Split:
 
     @property
     def classes(self) -> list[str]:
+        """The classes that have training rows, in the order of the logits."""
         return sorted(set(self.train[self.target].astype(str)))
 
     def table(self) -> pd.DataFrame:
@@ -64,7 +80,27 @@ def at_view(frames: pd.DataFrame, view: int) -> pd.DataFrame:
 
 
 def hold_out(rows: pd.DataFrame, target: str, seed: int, by: str = "walk") -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Divide rows 70:30 by walk, frame or subject. Walks and frames are divided within each class."""
+    """Divide rows of the frames table at random, 70% for training and 30% for testing.
+
+    Args:
+        rows: The rows to divide.
+        target: The column that holds the classes. Walks and frames are divided within each class.
+        seed: Decides the division.
+        by: The unit that stays whole on one side: "walk", "frame" or "subject".
+
+    Returns:
+        The training rows and the test rows.
+
+    Raises:
+        GaitError: If `by` is no such unit, `target` is no column, or subjects are both the classes and the unit.
+
+    Example:
+        >>> train, test = gaitkeras.hold_out(frames[frames["view"] == 90], "condition", seed=0)
+    """
+    if by not in SPLIT_UNITS:
+        raise GaitError(f"rows cannot be divided by {by!r}: give one of {', '.join(SPLIT_UNITS)}")
+    if target not in rows:
+        raise GaitError(f"target cannot be {target!r}: give one of the columns {', '.join(map(str, rows.columns))}")
     if by == target == "subject":
         raise GaitError("a classifier cannot name subjects that it never trained on: use --split-by walk")
     random = np.random.default_rng(seed)

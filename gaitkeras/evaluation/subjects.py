@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gaitkeras.errors import GaitError
 
-LAST_TRAINING_SUBJECT, LAST_SUBJECT = 74, 124
+# Validation tests on this last share of the training subjects.
 VALIDATION_SHARE = 1 / 6
 
 
@@ -15,11 +15,6 @@ VALIDATION_SHARE = 1 / 6
 class SubjectSplit:
     train: tuple[str, ...]
     test: tuple[str, ...]
-
-    @classmethod
-    def standard(cls) -> "SubjectSplit":
-        names = tuple(f"{number:03d}" for number in range(1, LAST_SUBJECT + 1))
-        return cls(names[:LAST_TRAINING_SUBJECT], names[LAST_TRAINING_SUBJECT:])
 
     @classmethod
     def of(cls, subjects: Sequence[str], train_share: float) -> "SubjectSplit":

@@ -2,59 +2,124 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from gaitkeras._support.console import progress, say
 from gaitkeras._support.files import digest
+from gaitkeras.datasets.benchmark import own_gallery
+from gaitkeras.datasets.data_set import DataSet
 from gaitkeras.datasets.demo import demo_data
 from gaitkeras.datasets.metadata import Metadata
-from gaitkeras.datasets.walk_store import WalkStore
-from gaitkeras.encoder.job import Job
-from gaitkeras.encoder.stored import StoredEncoder
+from gaitkeras.encoder.embedder import Embedder, load_embedder
+from gaitkeras.encoder.job import Choices, Job
+from gaitkeras.encoder.overlap import Overlap
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.retrieval import Trials, mean_silhouette
 from gaitkeras.evaluation.subjects import SubjectSplit, listed
 from gaitkeras.reporting.results import Results
-from gaitkeras.reporting.retrieval import NOT_STANDARD, sections
-from gaitkeras.training.run_folder import claim, default_folder
-from gaitkeras.walks import VIEWS, Walk
+from gaitkeras.reporting.retrieval import sections
+from gaitkeras.training.onednn import prefer_onednn
+from gaitkeras.training.run_folder import RunIdentity
+from gaitkeras.walks import VIEWS
 
+PROTOCOL = "standard_protocol"
+# A run that trains keeps its encoder in this folder.
 ENCODER_FOLDER = "encoder"
-# The second is about CASIA-B's.
-SYNTHETIC_TRAIN_SHARE, OWN_TRAIN_SHARE = 0.5, 0.6
+# This share of the synthetic walkers trains.
+SYNTHETIC_TRAIN_SHARE = 0.5
+# This share of a user's own people trains, which is about the share that trains in CASIA-B.
+OWN_TRAIN_SHARE = 0.6
+
+
+def train_and_score(
+    data: Path | str | None, out: Path | str | None, split_file: Path | str | None, validate: bool, choices: Choices
+) -> Results:
+    """Train an encoder from scratch on the training subjects, and score it on the test subjects."""
+    prefer_onednn()  # Telling which data set this is may load TensorFlow.
+    test = OpenSetTest.plan(*_opened(data), split_file, validate)
+    job = Job(test.data, [walk for walk in test.data.walks if walk.subject in test.split.train], None, choices)
+    trained = job.identity
+    settings = {**trained.settings, "splits": digest(trained.settings["splits"], test.split.test)}
+    identity = RunIdentity(PROTOCOL, settings, trained.defaults)
+    folder = identity.folder(out, PROTOCOL, test.data.synthetic)
+    with identity.claim(folder):
+        say(f"Running in {folder}")
+        job.run(folder / ENCODER_FOLDER)
+        embedder = load_embedder(folder / ENCODER_FOLDER)
+        return test.report(embedder, Overlap.of(embedder.lineage, test.data), folder)
+
+
+def score(
+    data: Path | str | None, out: Path | str | None, split_file: Path | str | None, validate: bool, model: Path | str
+) -> Results:
+    """Score a trained encoder on people whom neither it nor any of its ancestors trained on."""
+    embedder, (source, metadata, data_set) = load_embedder(model), _opened(data)
+    overlap = Overlap.of(embedder.lineage, data_set)
+    test = OpenSetTest.plan(source, metadata, data_set, split_file, validate, overlap.certain | overlap.possible)
+    # Where the card cannot tell, a user who chose the split is trusted to know that these are other people.
+    barred = overlap.certain if split_file else overlap.certain | overlap.possible
+    if seen := barred.intersection(test.split.test):
+        is_own = seen <= set(embedder.lineage.generations[0].subjects)
+        raise GaitError(
+            f"the encoder {model} {'was' if is_own else 'descends from one that was'} trained on test subjects "
+            f"({listed(seen)}): score it on others, with --split"
+        )
+    settings = {"data": data_set.content, "fingerprint": embedder.fingerprint, "splits": digest(None, test.split.test)}
+    identity = RunIdentity(PROTOCOL, settings)
+    folder = identity.folder(out, PROTOCOL, data_set.synthetic)
+    with identity.claim(folder):
+        return test.report(embedder, overlap, folder)
+
+
+def _opened(data: Path | str | None) -> tuple[Path, Metadata, DataSet]:
+    folder = demo_data(subjects=4) if data is None else Path(data)
+    metadata = Metadata.load(folder)
+    return folder, metadata, DataSet.converted(folder, metadata)
 
 
 @dataclass(frozen=True)
-class OpenSetRun:
-    data: Path
-    metadata: Metadata
-    asked: SubjectSplit
+class OpenSetTest:
+    """Who trains and who is tested on one data set.
+
+    Attributes:
+        split: The subjects of each side whom the data has.
+        trials: The test subjects' gallery walks and probes.
+        notes: What the results must say of the data and the split.
+    """
+
+    data: DataSet
     split: SubjectSplit
     trials: Trials
-    own_split: bool
+    notes: list[str]
 
     @classmethod
     def plan(
-        cls, data: Path | str | None, split_file: Path | str | None, validate: bool, model: Path | str | None = None
-    ) -> "OpenSetRun":
-        folder = demo_data(subjects=4) if data is None else Path(data)
-        metadata = Metadata.load(folder)
-        present = sorted({walk.subject for walk in metadata.walks})
-        standard = SubjectSplit.standard()
-        is_casia_b = len((standard.validation() if validate else standard).within(present).test) >= 2
+        cls,
+        folder: Path,
+        metadata: Metadata,
+        data: DataSet,
+        split_file: Path | str | None,
+        validate: bool,
+        seen: set[str] | None = None,
+    ) -> "OpenSetTest":
+        """`seen` has the subjects that a trained encoder may have trained on. It is None if one is yet to train."""
+        present, notes = sorted({walk.subject for walk in data.walks}), metadata.notes
+        # A part of a benchmark that lacks its test subjects is divided as any other data is.
+        benchmark = data.benchmark
+        if benchmark and len((benchmark.split.validation() if validate else benchmark.split).within(present).test) < 2:
+            benchmark = None
+        unseen = [] if seen is None or validate else sorted(set(present) - seen)
         if split_file:
             asked = SubjectSplit.read(Path(split_file))
-        elif metadata.synthetic:
+        elif data.synthetic:
             asked = SubjectSplit.of(present, SYNTHETIC_TRAIN_SHARE)
-        elif is_casia_b:
-            asked = standard
+        elif benchmark:
+            asked = benchmark.split
+        elif len(unseen) >= 2:
+            asked = SubjectSplit((), tuple(unseen))
+            if seen:
+                notes.append(f"Left out, as the encoder trained on subjects of these names: {listed(seen)}.")
         else:
             asked = SubjectSplit.of(present, OWN_TRAIN_SHARE)
-            seen = StoredEncoder.load(model).training["subjects"] if model and not validate else present
-            if len(unseen := sorted(set(present) - set(seen))) >= 2:
-                asked = SubjectSplit((), tuple(unseen))
         asked = asked.validation() if validate else asked
         split = asked.within(present)
         if len(split.test) < 2:
@@ -62,77 +127,52 @@ class OpenSetRun:
                 f"{folder} has under two of the test subjects ({listed(asked.test)}): "
                 f"name some of its own ({listed(present)}) with --split"
             )
-        trials = Trials([walk for walk in metadata.walks if walk.subject in split.test], own_data=not is_casia_b)
-        return cls(folder, metadata, asked, split, trials, own_split=bool(split_file))
+        if absent := set(asked.test) - set(split.test):
+            notes.append(f"The data lacks test subjects {listed(absent)}.")
+        tested = set(split.test)
+        walks = [walk for walk in data.walks if walk.subject in tested]
+        return cls(data, split, Trials(walks, benchmark.gallery(walks) if benchmark else own_gallery(walks)), notes)
 
-    def train_and_score(
-        self, out: Path | str | None, steps: int | None, lr: float | None, batch_size: int | None, seed: int
-    ) -> Results:
-        walks = [walk for walk in self.metadata.walks if walk.subject in self.split.train]
-        job = Job(walks, self.metadata.content, self.metadata.synthetic, None, steps, lr, batch_size, seed)
-        folder, identity = self._place(out, job.identity)
-        with claim(folder, identity):
-            say(f"Running in {folder}")
-            encoder = job.run(folder / ENCODER_FOLDER, lambda: WalkStore.of_records(self.data, self.metadata, walks))
-            return self._report(encoder, folder)
-
-    def score(self, model: Path | str, out: Path | str | None) -> Results:
-        encoder = StoredEncoder.load(model)
-        # Other data may have other people under the same names, but only if the user chose the split.
-        is_same_data = encoder.training["data"] == self.metadata.content or not self.own_split
-        if is_same_data and (seen := self._seen_by(encoder)):
-            raise GaitError(
-                f"the encoder {model} was trained on test subjects ({listed(seen)}): score it on others, with --split"
-            )
-        folder, identity = self._place(out, {"data": self.metadata.content, "fingerprint": encoder.fingerprint})
-        with claim(folder, identity):
-            return self._report(encoder, folder)
-
-    def _place(self, out: Path | str | None, settings: dict[str, Any]) -> tuple[Path, dict[str, Any]]:
-        identity = {**settings, "protocol": "standard_protocol"}
-        identity["splits"] = digest(settings.get("splits"), self.split.test)
-        label = "standard_protocol" + "-synthetic" * self.metadata.synthetic
-        return Path(out or default_folder(label, identity)), identity
-
-    def _report(self, encoder: StoredEncoder, folder: Path) -> Results:
-        from gaitkeras.datasets.records import read_silhouettes
-        from gaitkeras.encoder.embedder import Embedder
-
-        embedder, walks = Embedder(encoder), self.trials.walks
-        found: dict[Walk, tuple[np.ndarray, np.ndarray]] = {}
-        for walk, frames in progress(read_silhouettes(self.data, walks), "Embedding", len(walks), "walk"):
-            found[walk] = embedder(frames), mean_silhouette(frames)
-        embeddings, means = (np.stack([found[walk][part] for walk in walks]) for part in (0, 1))
-        scores = {"encoder": self.trials.score(embeddings), "mean silhouette": self.trials.score(means)}
-        synthetic = self.metadata.synthetic or encoder.training["synthetic"]
-        results = Results(folder, sections(scores, self._description(encoder), self._notes(encoder), folder, synthetic))
+    def report(self, embedder: Embedder, overlap: Overlap, folder: Path) -> Results:
+        walks, benchmark = self.trials.walks, self.data.benchmark
+        silhouettes = progress(self.data.read(walks), "Embedding", len(walks), "walk")
+        scores = self.trials.evaluate({"encoder": embedder, "mean silhouette": mean_silhouette}, silhouettes)
+        description = (
+            f"The encoder ({embedder.fingerprint[:8]}) trained on {len(embedder.lineage.generations[0].subjects)} "
+            f"subjects, and is tested on {len(walks):,} walks of {len(self.split.test)} others "
+            f"({listed(self.split.test)}). {self.trials.gallery_rule}"
+        )
+        departure = self._departure()
+        notes = [*self.notes, *self._doubts(embedder, overlap), *([departure] if departure else []), *self.trials.notes]
+        published = benchmark.published if benchmark and not departure else {}
+        synthetic = self.data.synthetic or embedder.lineage.synthetic
+        results = Results(folder, sections(scores, description, notes, published, folder, synthetic))
         results.save()
         return results
 
-    def _description(self, encoder: StoredEncoder) -> str:
-        return (
-            f"The encoder ({encoder.fingerprint[:8]}) trained on {len(encoder.training['subjects'])} subjects, and is "
-            f"tested on {len(self.trials.walks):,} walks of {len(self.split.test)} others ({listed(self.split.test)}). "
-            f"{self.trials.rule}"
-        )
-
-    def _seen_by(self, encoder: StoredEncoder) -> set[str]:
-        is_same_kind = encoder.training["synthetic"] == self.metadata.synthetic
-        return set(encoder.training["subjects"]) & set(self.split.test) if is_same_kind else set()
-
-    def _notes(self, encoder: StoredEncoder) -> list[str]:
-        notes = self.metadata.notes
-        if seen := self._seen_by(encoder):
+    def _doubts(self, embedder: Embedder, overlap: Overlap) -> list[str]:
+        """Return a note for each way in which the encoder may have seen the test subjects after all."""
+        notes = []
+        if seen := overlap.possible.intersection(self.split.test):
             notes.append(f"The encoder trained on subjects called {listed(seen)}: if they are these, it is no test.")
-        left_out = {walk.subject for walk in self.metadata.walks} - set(self.asked.test)
-        if left_out and not (self.asked.train or self.own_split):
-            notes.append(f"Left out, as the encoder trained on subjects of these names: {listed(left_out)}.")
-        if absent := set(self.asked.test) - set(self.split.test):
-            notes.append(f"The data lacks test subjects {listed(absent)}.")
-        views = sorted({walk.view for walk in self.trials.walks})
-        if self.metadata.synthetic or self.split.test != SubjectSplit.standard().test or views != list(VIEWS):
+        if seen := overlap.namesakes.intersection(self.split.test):
+            notes.append(f"The subjects {listed(seen)} that the encoder trained on are those of another data set.")
+        if unknown := embedder.lineage.unknown:
             notes.append(
-                f"{NOT_STANDARD}, so no published figure compares: it has {len(self.split.test)} subjects "
-                f"and {len(views)} of the {len(VIEWS)} views. Fewer people are easier to tell apart."
+                f"The encoder descends from an unknown one ({unknown[:8]}), as release 0.3.1 did not record whom a "
+                "parent trained on: if that one trained on these people, it is no test."
             )
-        return [*notes, *self.trials.notes]
+        return notes
+
+    def _departure(self) -> str | None:
+        """Say how this differs from a benchmark's standard test, unless it is one."""
+        benchmark, views = self.data.benchmark, sorted({walk.view for walk in self.trials.walks})
+        if benchmark and self.split.test == benchmark.split.test and views == list(benchmark.views):
+            return None
+        people, start = len(self.split.test), "NOT the standard test, so no published figure compares"
+        if benchmark is None and not self.data.synthetic:
+            return f"{start}: the data is no public set that gaitkeras knows. It has {people} test subjects."
+        return (
+            f"{start}: it has {people} subjects and {len(views)} of the "
+            f"{len(benchmark.views if benchmark else VIEWS)} views. Fewer people are easier to tell apart."
+        )

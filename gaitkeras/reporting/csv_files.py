@@ -13,7 +13,7 @@ _TEXT_COLUMNS = ("subject", "condition", "set", "label", "predicted", "walk_pred
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     safe = table.replace(_NEEDS_APOSTROPHE, r"'\1", regex=True)
-    write_text(path, safe.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
+    write_text(path, safe.to_csv(index=False, float_format="%.6g", lineterminator="\n"), private=True)
 
 
 def read_predictions(path: Path) -> pd.DataFrame:

@@ -12,11 +12,28 @@ from gaitkeras.datasets.metadata import Metadata
 from gaitkeras.errors import GaitError
 from gaitkeras.reporting import plots
 
-SHEET_WALKS, SHEET_FRAMES = 12, 6
+# The contact sheet shows this many walks.
+SHEET_WALKS = 12
+# It shows at most this many frames of each.
+SHEET_FRAMES = 6
 
 
 def inspect(data: Path | str, sheet: Path | str | None = None) -> str:
-    """Describe a data set. If `sheet` names a new PNG file, draw some of its walks there."""
+    """Describe a converted data set: its counts, its gaps and what conversion skipped.
+
+    Args:
+        data: The data set's folder.
+        sheet: A new PNG file in which to draw some of the walks. Only its owner can read it.
+
+    Returns:
+        The text that `gaitkeras inspect` prints.
+
+    Raises:
+        GaitError: If the folder is no converted data set, or `sheet` exists or does not end in `.png`.
+
+    Example:
+        >>> print(gaitkeras.inspect("data", sheet="sheet.png"))
+    """
     data, metadata = Path(data), Metadata.load(Path(data))
     walks = pd.DataFrame(map(asdict, metadata.walks))
     counts = pd.crosstab(walks["view"], walks["condition"])
@@ -27,14 +44,14 @@ def inspect(data: Path | str, sheet: Path | str | None = None) -> str:
         counts.rename(index="{}°".format).rename_axis(index=None, columns=None).to_string(),
         f"Walks a subject: from {each.min()} ({each.idxmin()}) to {each.max()} ({each.idxmax()}).",
     ]
-    if sheet:
+    if sheet is not None:
         _draw(data, metadata, Path(sheet))
         lines.append(f"Wrote {sheet}")
     return "\n".join(lines)
 
 
 def unused_sheet(data: Path) -> Path:
-    """A name in the current folder that overwrites nothing."""
+    """Return a name in the current folder that overwrites nothing."""
     path, number = Path(f"{data.resolve().name}-sheet.png"), 1
     while path.exists():
         number += 1

@@ -14,9 +14,14 @@ from matplotlib.ticker import MaxNLocator
 
 from gaitkeras._support.files import staged
 
-CURVES, CONFUSION, ATTENTION, ACCURACY = "curves.png", "confusion.png", "attention.png", "accuracy.png"
+CURVES = "curves.png"
+CONFUSION = "confusion.png"
+ATTENTION = "attention.png"
+ACCURACY = "accuracy.png"
 SYNTHETIC_STAMP = "SYNTHETIC walkers. SYNTHETIC.txt or the report says how to get the real data."
+# A confusion matrix names and numbers every cell if it has at most this many classes.
 MAX_NAMED_CLASSES = 6
+# The width and height of one picture, in inches.
 PANEL = (5.4, 4.2)
 
 

@@ -33,6 +33,17 @@ class Section:
 
 @dataclass(frozen=True)
 class Results:
+    """What an experiment found. Printing it gives the tables that its command prints.
+
+    Args:
+        folder: The run's folder, which holds `report.html` and `results.csv`.
+        sections: The report's tables, each with its title, description and notes.
+
+    Example:
+        >>> results = angle_sweep.PROTOCOL.run(data="data", views=[0])
+        >>> results.table[["view", "test_accuracy"]]
+    """
+
     folder: Path
     sections: list[Section]
 
@@ -43,6 +54,7 @@ class Results:
 
     @property
     def synthetic(self) -> bool:
+        """Whether the figures come from drawn walkers, and so say nothing about real people."""
         return any(SYNTHETIC_NOTICE in section.notes for section in self.sections)
 
     def __str__(self) -> str:
@@ -51,6 +63,7 @@ class Results:
         return "\n\n".join([*parts, f"Report: {self.folder / 'report.html'}"])
 
     def save(self) -> None:
+        """Write the report and the tables into the folder. They show people, so they are their owner's alone."""
         markdown, latex, stacked = [], [], []
         for section in self.sections:
             notes = map(tables.escape_markdown, section.notes)
@@ -62,10 +75,10 @@ class Results:
                 plots.accuracy_bars(section.rows, self.folder / plots.ACCURACY, self.synthetic)
         if self.synthetic:
             write_text(self.folder / SYNTHETIC_MARK, SYNTHETIC_NOTICE + "\n")
-        write_text(self.folder / "tables.md", "\n\n".join(markdown) + "\n")
-        write_text(self.folder / "tables.tex", "\n\n".join(latex) + "\n")
+        write_text(self.folder / "tables.md", "\n\n".join(markdown) + "\n", private=True)
+        write_text(self.folder / "tables.tex", "\n\n".join(latex) + "\n", private=True)
         write_csv(pd.concat(stacked), self.folder / "tables.csv")
-        write_text(self.folder / "report.html", self._html())
+        write_text(self.folder / "report.html", self._html(), private=True)
         write_csv(self.table, self.folder / "results.csv")
 
     def _html(self) -> str:

@@ -12,14 +12,6 @@ from gaitkeras.reporting.csv_files import write_csv
 from gaitkeras.reporting.results import Section
 
 TITLES = {"rank1": "Rank-1 %", "rank5": "Rank-5 %", "mAP": "mAP %", "EER": "EER %"}
-# Cross-view rank-1 for NM, BG and CL, as OpenGait's model zoo lists them.
-PUBLISHED = {
-    "GaitSet (its paper)": (95.0, 87.2, 70.4),
-    "GaitPart": (96.1, 90.7, 78.7),
-    "GaitBase": (97.6, 94.0, 77.4),
-    "GaitGL": (97.4, 94.5, 83.8),
-}
-NOT_STANDARD = "NOT the standard test"
 METHOD = (
     "A probe's nearest walks give its answers. Each figure is the mean "
     "over the pairs of views; the equal error rate is over pairs of walks. Brackets hold 95% intervals that resample "
@@ -28,9 +20,17 @@ METHOD = (
 
 
 def sections(
-    scores: Mapping[str, Scores], description: str, notes: list[str], folder: Path, synthetic: bool
+    scores: Mapping[str, Scores],
+    description: str,
+    notes: list[str],
+    published: Mapping[str, Mapping[str, float]],
+    folder: Path,
+    synthetic: bool,
 ) -> list[Section]:
-    """Write the pictures and the detailed CSV files, and return the report's sections. The first model is ours."""
+    """Write the pictures and the detailed CSV files, and return the report's sections.
+
+    The first model in `scores` is ours. `published` is empty unless the test is the one that its figures come from.
+    """
     notes = list(dict.fromkeys([SYNTHETIC_NOTICE] * synthetic + notes))
 
     def stacked(part: str) -> pd.DataFrame:
@@ -55,8 +55,8 @@ def sections(
     parts = [
         Section("Standard protocol", f"{description} {METHOD}", pd.DataFrame(lines), notes, rows, pictures=pictures)
     ]
-    if not any(note.startswith(NOT_STANDARD) for note in notes):
-        parts.append(_beside_published(rows[rows["views"] == CROSS_VIEW]))
+    if published:
+        parts.append(_beside_published(rows[rows["views"] == CROSS_VIEW], published))
     for name, table in cells[cells["model"] == ours].groupby("test_set", sort=False):
         grid = table.pivot(index="view", columns="gallery_view", values="rank1")
         picture = folder / f"views-{len(parts)}.png"
@@ -75,9 +75,9 @@ def sections(
     return parts
 
 
-def _beside_published(rows: pd.DataFrame) -> Section:
-    columns = ["NM", "BG", "CL"]
-    ours = rows.pivot(index="model", columns="test_set", values="rank1").reindex(columns=columns)
-    table = pd.concat([ours, pd.DataFrame.from_dict(PUBLISHED, "index", columns=columns)]).map("{:.1f}".format)
-    description = "Cross-view rank-1 %. The last four are published figures, and were not run here."
+def _beside_published(rows: pd.DataFrame, published: Mapping[str, Mapping[str, float]]) -> Section:
+    theirs = pd.DataFrame.from_dict(dict(published), "index")
+    ours = rows.pivot(index="model", columns="test_set", values="rank1").reindex(columns=theirs.columns)
+    table = pd.concat([ours, theirs]).map("{:.1f}".format)
+    description = f"Cross-view rank-1 %. The last {len(theirs)} are published figures, and were not run here."
     return Section("Beside the field", description, table.rename_axis(index="Model", columns=None).reset_index(), [])

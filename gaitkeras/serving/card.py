@@ -20,7 +20,7 @@ class ModelCard:
     input_kind: InputKind
     sampling: Sampling
     synthetic: bool
-    # Version 1 lacks this.
+    # A card of version 1 lacks this field, and its model reads frames.
     reads: Literal["frames", "walk"] = "frames"
 
     def save(self, saved_model: Path) -> None:

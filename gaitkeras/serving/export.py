@@ -1,4 +1,4 @@
-"""A trained model to a file for another runtime, kept only if it answers as Keras does."""
+"""Writing a trained model for another runtime. The result is kept only if it answers as Keras does."""
 
 from importlib import import_module
 from pathlib import Path
@@ -13,23 +13,44 @@ from gaitkeras.datasets.synthetic import Walker
 from gaitkeras.encoder.stored import CARD_FILE, StoredEncoder
 from gaitkeras.errors import GaitError, needs_extra
 from gaitkeras.evaluation.classification import cosines
+from gaitkeras.serving.formats import EXPORT_FORMATS
+from gaitkeras.training.arguments import not_empty
 from gaitkeras.training.run_folder import FIT_FILE
 from gaitkeras.vision.silhouettes import align, enlarge, mirrored
-from gaitkeras.vit.presets import EXPORT_FORMATS
 
 if TYPE_CHECKING:
     from gaitkeras.serving.served import Served
 
+# An export is kept only if every answer has this cosine to Keras's.
 MIN_COSINE = 0.999
 
 
 def export_model(
     model: Path | str, format: str = "savedmodel", out: Path | str | None = None, weights: str | None = None
 ) -> Path:
-    """Export a fit's folder, an encoder's folder or "packaged", and return the new path. Nothing is overwritten.
+    """Write a trained model in a form that runs without gaitkeras, and check that it answers as Keras does.
 
-    `weights` says where a ViT's pretrained weights are, if they have moved.
+    Nothing is overwritten. The result holds no walks, so it follows the umask and a server's user can read it.
+
+    Args:
+        model: A fit's folder, an encoder's folder, or "packaged".
+        format: "savedmodel", "onnx" or "litert".
+        out: The new file, or the folder in which a SavedModel becomes the next numbered version. The default is named
+            after the model, in the current folder.
+        weights: Where a ViT's pretrained weights are, if they have moved.
+
+    Returns:
+        The new file or folder.
+
+    Raises:
+        GaitError: If the model cannot be opened, the format's extra is not installed, `out` is taken, or the export
+            answers otherwise than Keras.
+
+    Example:
+        >>> gaitkeras.export_model("packaged", "onnx", "encoder.onnx")
+        PosixPath('encoder.onnx')
     """
+    not_empty(model=model, out=out, weights=weights)
     if format not in EXPORT_FORMATS:
         raise GaitError(f"there is no format called {format}: use one of {', '.join(EXPORT_FORMATS)}")
     is_fit = model != "packaged" and (Path(model) / FIT_FILE).is_file()
@@ -40,12 +61,12 @@ def export_model(
     if format == "onnx" and is_fit:
         needs_extra("a classifier's ONNX file", "tf2onnx", "onnx")
     module, suffix = EXPORT_FORMATS[format]
-    path = Path(out or f"{Path(model).resolve().name}-export{suffix}")
+    path = Path(f"{Path(model).resolve().name}-export{suffix}" if out is None else out)
     path = _next_version(path) if format == "savedmodel" else path
     if path.exists():
         raise GaitError(f"{path} already exists: choose another --out, or delete it")
     served, writer = _load(model, is_fit, weights), import_module(f"gaitkeras.serving.{module}")
-    with staged(path) as scratch:
+    with staged(path, private=False) as scratch:
         writer.write(served, scratch)
         run = writer.reopen(served, scratch)
         worst = np.min([cosines(run(inputs), np.asarray(served.model(inputs))).min() for inputs in _samples(served)])
@@ -72,17 +93,17 @@ def _load(model: Path | str, is_fit: bool, weights: str | None) -> "Served":
         card = card_of(Path(model))
         served, synthetic = Served(load_classifier(model, weights)[0], card), card.synthetic
     else:
-        from gaitkeras.encoder.network import Encoder
+        from gaitkeras.encoder.network import network_of
 
         stored = StoredEncoder.load(model)
-        served, synthetic = Served(Encoder.of(stored), stored), stored.training["synthetic"]
+        served, synthetic = Served(network_of(stored), stored), stored.training["synthetic"]
     if synthetic:
         say(f"This model was trained on {SYNTHETIC_NOTICE}")
     return served
 
 
 def _samples(served: "Served") -> list[np.ndarray]:
-    """Inputs of two sizes, so that a size fixed by mistake shows. The two walks head opposite ways."""
+    """Return inputs of two sizes, so that a size fixed by mistake shows. The two walks head opposite ways."""
     walk = np.stack([align(mask) for mask in Walker.from_seed(0).walk("nm", 90, 1, 31)])
     if served.spec.name == "silhouettes":
         return [walk[None, :4], np.stack([walk, mirrored(walk)])]

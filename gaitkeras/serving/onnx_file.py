@@ -10,14 +10,16 @@ import onnx
 import onnxruntime
 import tensorflow as tf
 
-from gaitkeras.encoder.embedder import OPSET, encoder_graph
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.serving.served import Served, traced
+
+# A classifier is converted to this version of ONNX's operators.
+OPSET = 18
 
 
 def write(served: Served, file: Path) -> None:
     if isinstance(served.about, StoredEncoder):
-        model = encoder_graph(served.about)
+        model = served.about.architecture.onnx_graph(served.about.design, served.about.weights)
         onnx.helper.set_model_props(model, {"fingerprint": served.about.fingerprint})
     else:
         model = _converted(served)

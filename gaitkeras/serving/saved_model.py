@@ -11,20 +11,33 @@ from gaitkeras.datasets.decoding import decode_frames, fit_frames
 from gaitkeras.errors import GaitError, first_line
 from gaitkeras.serving.card import ModelCard
 from gaitkeras.serving.served import FRAMES, Served, traced
+from gaitkeras.training.plain_paths import plain_path
 
 
 def write(served: Served, folder: Path) -> None:
+    folder.mkdir()
     try:
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-        tf.saved_model.save(served.module, str(folder), _signatures(served), options)
+        with plain_path(folder) as name:
+            tf.saved_model.save(served.module, name, _signatures(served), options)
     except tf.errors.OpError as error:
-        raise GaitError(f"cannot write into {folder.parent} ({first_line(error)}): free some space") from error
+        raise GaitError(f"cannot write the SavedModel ({first_line(error)}): free some space") from error
     if isinstance(served.about, ModelCard):
         served.about.save(folder)
 
 
+def load(folder: Path | str) -> Any:
+    """Open a SavedModel, whatever characters its path has. Keep the result for as long as its signatures are used."""
+    with plain_path(Path(folder)) as name:
+        try:
+            return tf.saved_model.load(name)
+        except Exception as error:  # Each of its files fails with a type of its own.
+            cause = first_line(error).replace(name, str(folder))
+            raise GaitError(f"{folder} is damaged ({cause}): delete it and run its experiment again") from error
+
+
 def reopen(served: Served, folder: Path) -> Callable[[np.ndarray], np.ndarray]:
-    model = tf.saved_model.load(str(folder))
+    model = load(folder)
     return lambda inputs: np.asarray(model.signatures["serving_default"](tf.constant(inputs))[served.output])
 
 

@@ -1,4 +1,4 @@
-"""Layers in a row."""
+"""A model that applies layers one after another."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,10 @@ def through(stages: Sequence[keras.layers.Layer], values: Any) -> Any:
 
 
 class Chain(keras.Model):
-    """Built layers in a row. Chains over the same layers share their weights."""
+    """Applies built layers in order. Chains over the same layers share their weights.
+
+    Stored fits are keyed by the name of the attribute `links`, so that name must not change.
+    """
 
     def __init__(self, links: Sequence[keras.layers.Layer]) -> None:
         super().__init__(dtype=links[0].dtype_policy)

@@ -1,4 +1,4 @@
-"""`model.fit` from a folder's checkpoint, on any back end. A kill cannot change its outcome."""
+"""`model.fit` from a folder's checkpoint, on any back end. A fit that is killed resumes to the same outcome."""
 
 import math
 from collections.abc import Callable
@@ -21,7 +21,11 @@ def run_epochs(
     test: Callable[[], History],
     on_rows: Callable[[History], None] = lambda rows: None,
 ) -> History:
-    """Train a compiled model. `batches_from` takes the first epoch; `test` gives each epoch's rows their scores."""
+    """Train a compiled model, and return its history.
+
+    `batches_from` is given the number of finished epochs, and returns the batches of the others. After each epoch,
+    `test` returns a row of scores for each test set, and `on_rows` is given those rows.
+    """
     model.optimizer.build(model.trainable_variables)
     checkpoint = Checkpoint(folder / CHECKPOINT_FILE, model)
     history = checkpoint.restore()

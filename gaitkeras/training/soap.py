@@ -6,12 +6,22 @@ from typing import Any
 import keras
 from keras import ops
 
-MOMENTUM, MEMORY, ADAM_MEMORY = 0.9, 0.98, 0.99
+# The share of the mean gradient that each step keeps.
+MOMENTUM = 0.9
+# The share of a kernel's covariances and second moments that each step keeps.
+MEMORY = 0.98
+# The same share for the second moments of weights that are not kernels.
+ADAM_MEMORY = 0.99
+# The weight decay of kernels.
 DECAY = 0.05
-# With this gain a kernel's entries move by about the rate, as they would under Adam.
-GAIN, ADAM_SHARE = 30, 0.15
-# A new basis costs about a fifth of a step.
-BASIS_EVERY, EARLY_STEPS = 40, 4
+# With this gain a kernel's entries move by about the learning rate, as they would under Adam.
+GAIN = 30
+# Weights that are not kernels move at this share of the kernels' rate.
+ADAM_SHARE = 0.15
+# The bases are renewed once in this many steps, since renewing them costs about a fifth of a step.
+BASIS_EVERY = 40
+# They are also renewed in each of this many first steps, while the covariances change fastest.
+EARLY_STEPS = 4
 
 
 class Soap(keras.optimizers.Optimizer):

@@ -15,7 +15,10 @@ from gaitkeras.errors import WeightsUnavailable, first_line
 from gaitkeras.walks import FRAME_SIZE
 
 FRAME_SHAPE = (FRAME_SIZE, FRAME_SIZE, 3)
-PIXEL_SCALE, PIXEL_OFFSET = 1 / 127.5, -1.0
+# A frame's pixels are multiplied by this, as they were in pretraining.
+FRAME_SCALE = 1 / 127.5
+# This is then added, so that they lie between -1 and 1.
+FRAME_OFFSET = -1.0
 
 
 def load_backbone(weights: str) -> ViTBackbone:
@@ -61,12 +64,12 @@ def resample_positions(positions: np.ndarray, side: int) -> np.ndarray:
 
 def fingerprint(backbone: ViTBackbone) -> str:
     """Name what a backbone computes: its weights, shape and pixel scaling."""
-    shape = [backbone.num_heads, backbone.layer_norm_epsilon, FRAME_SHAPE, PIXEL_SCALE, PIXEL_OFFSET]
+    shape = [backbone.num_heads, backbone.layer_norm_epsilon, FRAME_SHAPE, FRAME_SCALE, FRAME_OFFSET]
     return digest(shape, *(digest(np.ascontiguousarray(weight.numpy())) for weight in backbone.weights))
 
 
 class FrameTokens(keras.layers.Layer):
-    """Pixels in 0–255 to the ViT's first tokens."""
+    """Turns pixels from 0 to 255 into the ViT's first tokens. Stored fits are keyed by this class's name."""
 
     def __init__(self, embedding: keras.layers.Layer, side: int) -> None:
         super().__init__(dtype=embedding.dtype_policy, name="frame_tokens")
@@ -82,7 +85,7 @@ class FrameTokens(keras.layers.Layer):
         patch, width = projection.kernel.shape[0], embedding.hidden_dim
         grid = self.side // patch
         patches = ops.transpose(ops.reshape(pixels, (-1, grid, patch, grid, 3 * patch)), (0, 1, 3, 2, 4))
-        rows = ops.cast(ops.reshape(patches, (-1, 3 * patch**2)) * PIXEL_SCALE + PIXEL_OFFSET, self.compute_dtype)
+        rows = ops.cast(ops.reshape(patches, (-1, 3 * patch**2)) * FRAME_SCALE + FRAME_OFFSET, self.compute_dtype)
         tokens = ops.reshape(ops.matmul(rows, ops.reshape(projection.kernel, (-1, width))), (-1, grid**2, width))
         if projection.bias is not None:
             tokens += projection.bias

@@ -10,11 +10,12 @@ import numpy as np
 import psutil
 from keras_hub.models import ViTBackbone
 
-from gaitkeras.vit.backbone import PIXEL_OFFSET, PIXEL_SCALE
+from gaitkeras.vit.backbone import FRAME_OFFSET, FRAME_SCALE
 from gaitkeras.vit.extractor import Extractor, fastest_precision, has_gpu
 from gaitkeras.vit.int8.calibration import drawn_frames
 from gaitkeras.vit.pretrained import Pretrained
 
+# A latency is the median of this many calls, after one that warms up.
 TIMED_CALLS = 5
 
 
@@ -31,7 +32,7 @@ def measure(model: str, weights: str | None) -> dict[str, Any]:
     """Measure one backbone on drawn frames. Call it in a process of its own, so that the memory is its alone."""
     pretrained = Pretrained.load(model, weights)
     backbone, frame = pretrained.backbone, drawn_frames()[:1]
-    scaled = (frame * PIXEL_SCALE + PIXEL_OFFSET).astype(np.float32)
+    scaled = (frame * FRAME_SCALE + FRAME_OFFSET).astype(np.float32)
     latency = _milliseconds(lambda: backbone.predict_on_batch(scaled))
     memory = psutil.Process().memory_info().rss
     extractor = Extractor(pretrained, fastest_precision(), drawn_frames())

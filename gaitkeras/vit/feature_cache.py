@@ -33,9 +33,8 @@ class FeatureCache:
 
     def has_room(self, walks: EncodedWalks, walk_bytes: int) -> bool:
         """Tell whether the walks that are not yet cached would take under half of the free disk space."""
-        self.folder.mkdir(parents=True, exist_ok=True)
         absent = sum(not self.path(frames).exists() for _, frames in walks)
-        return absent * walk_bytes <= shutil.disk_usage(self.folder).free / 2
+        return absent * walk_bytes <= shutil.disk_usage(cache_folder()).free / 2
 
     def survey(self, walks: EncodedWalks) -> tuple[dict[Walk, Path], frozenset[Walk]]:
         """Return each walk's file, and the walks whose file is absent or damaged."""

@@ -14,13 +14,13 @@ from gaitkeras._support.files import cache_folder
 from gaitkeras.datasets.metadata import Metadata
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.splits import check_view
-from gaitkeras.protocols.closed_set.settings import Settings
-from gaitkeras.vit.presets import BACKBONES
+from gaitkeras.training.arguments import not_empty, one_of
+from gaitkeras.vit.presets import BACKBONES, PRECISIONS
 
 if TYPE_CHECKING:
     from gaitkeras.datasets.records import EncodedWalks
 
-# Each part scans its view's records, so their number is bounded.
+# Beam gets at most this many parts, because each part scans all the records of its view.
 MAX_PARTS = 256
 
 
@@ -32,13 +32,35 @@ def extract_features(
     precision: str = "auto",
     beam: Sequence[str] | None = None,
 ) -> Path:
-    """Compute the features that the cache lacks, and return their folder. `beam` are a Beam pipeline's options."""
-    data, settings = Path(data).absolute(), Settings(model=model, weights=weights, precision=precision)
-    if model not in BACKBONES:
-        raise GaitError(f"{model} has no frozen features: give one of {', '.join(BACKBONES)}")
+    """Compute a frozen ViT's features ahead of the experiments, which then find them in the cache.
+
+    Args:
+        data: A converted data set.
+        model: "vit-b16" or "vit-l32".
+        weights: A keras-hub preset, an `hf://` name or a local folder. None stands for the model's ImageNet weights.
+        views: The views to compute, in degrees. None stands for all that the data has.
+        precision: "auto", "float32", "int8", "mixed_float16" or "mixed_bfloat16". The experiments must use the same.
+        beam: The options of an Apache Beam pipeline to do the work on. None uses this machine's cores.
+
+    Returns:
+        The folder in the cache that holds the features. Those that it already had are not computed again.
+
+    Raises:
+        GaitError: If an argument is out of range, the data lacks a view, or the weights cannot be had.
+
+    Example:
+        >>> folder = gaitkeras.extract_features("data", views=[0, 18])
+    """
+    not_empty(data=data, weights=weights)
+    one_of("model", model, tuple(BACKBONES))
+    one_of("precision", precision, PRECISIONS)
+    if views is not None and not len(views):
+        raise GaitError("views cannot be empty: name some, or leave it out for all")
+    data = Path(data).absolute()
     metadata = Metadata.load(data)
     present = sorted({walk.view for walk in metadata.walks})
-    for view in views or ():
+    chosen = present if views is None else list(views)
+    for view in chosen:
         check_view(view, present)
     options = None if beam is None else beam_runner.pipeline_options(beam)
 
@@ -48,8 +70,8 @@ def extract_features(
     from gaitkeras.vit.precision import choose_kernel
     from gaitkeras.vit.pretrained import Pretrained
 
-    pretrained, chosen = Pretrained.load(model, weights), views or present
-    precision, calibration = choose_kernel(settings, pretrained, data, metadata, chosen[0])
+    pretrained = Pretrained.load(model, weights)
+    precision, calibration = choose_kernel(precision, 0, pretrained, data, metadata, chosen[0])
     cache = FeatureCache(Extractor(pretrained, precision, calibration))
     walks = EncodedWalks(data, frozenset(walk for walk in metadata.walks if walk.view in chosen))
     if options is None:

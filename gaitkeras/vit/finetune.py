@@ -1,6 +1,9 @@
 """One fit of a ViT's layers: Adam, fed by tf.data."""
 
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +12,30 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
+from gaitkeras._support.files import PRIVATE_FOLDER
 from gaitkeras.evaluation.classification import epoch_row
-from gaitkeras.protocols.closed_set.settings import Settings
 from gaitkeras.training.chain import Chain
 from gaitkeras.training.checkpoint import History
 from gaitkeras.training.loop import run_epochs
+from gaitkeras.training.plain_paths import plain_path
 from gaitkeras.vit.extractor import has_gpu
 from gaitkeras.vit.inputs import Inputs
 from gaitkeras.vit.optimiser import make_optimiser
 
+# A head alone scores this many cached features in one call.
 FEATURES_AT_ONCE = 16384
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    """`lr` is the head's learning rate. `backbone_lr` is the peak rate of the blocks, or 0 if none of them trains."""
+
+    lr: float
+    backbone_lr: float
+    epochs: int
+    batch_size: int
+    seed: int
+    tensorboard: bool
 
 
 class EpochAtOnce(Chain):
@@ -47,9 +64,9 @@ class Fit:
     """
 
     def __init__(
-        self, layers: list[Any], inputs: Inputs, table: pd.DataFrame, classes: list[str], settings: Settings, seed: int
+        self, layers: list[Any], inputs: Inputs, table: pd.DataFrame, classes: list[str], settings: FitSettings
     ) -> None:
-        self.inputs, self.settings, self.seed = inputs, settings, seed
+        self.inputs, self.settings = inputs, settings
         self.head_only = inputs.level == "features"
         self.model = (EpochAtOnce if self.head_only else Chain)(layers)
         self.labels = pd.Index(classes).get_indexer(table["label"])
@@ -61,25 +78,25 @@ class Fit:
         forward = tf.function(self.model, jit_compile=self.xla, autograph=False)
         self._logits = tf.function(lambda numbers: forward(inputs.take(numbers)), autograph=False)
 
-    def train(self, folder: Path, backbone_rate: float) -> History:
+    def train(self, folder: Path) -> History:
         """Train from the folder's checkpoint, if it has one, and return a row for each epoch and test set."""
-        epochs = self.settings.epoch_count
+        epochs = self.settings.epochs
         self.model.compile(
-            make_optimiser(self.model, self.settings.lr, backbone_rate, epochs * self.steps),
+            make_optimiser(self.model, self.settings.lr, self.settings.backbone_lr, epochs * self.steps),
             keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum"),
             weighted_metrics=[RowAccuracy(name="accuracy")],
             jit_compile=self.xla,
         )
-        board = tf.summary.create_file_writer(str(folder / "tensorboard")) if self.settings.tensorboard else None
-        return run_epochs(
-            self.model,
-            folder,
-            epochs,
-            1 if self.head_only else self.steps,
-            lambda done: tf.data.Dataset.range(done, epochs).flat_map(self._epoch).map(self._load).prefetch(2),
-            lambda: [self._test(name) for name in self.rows if name != "train"],
-            lambda rows: _log(board, rows) if board else None,
-        )
+        with _tensorboard(folder / "tensorboard" if self.settings.tensorboard else None) as log:
+            return run_epochs(
+                self.model,
+                folder,
+                epochs,
+                1 if self.head_only else self.steps,
+                lambda done: tf.data.Dataset.range(done, epochs).flat_map(self._epoch).map(self._load).prefetch(2),
+                lambda: [self._test(name) for name in self.rows if name != "train"],
+                log,
+            )
 
     def logits(self, numbers: np.ndarray) -> np.ndarray:
         size = min(len(numbers), FEATURES_AT_ONCE) if self.head_only else self.settings.batch_size
@@ -94,7 +111,7 @@ class Fit:
         """Shuffle by the seed and the epoch alone. The last batch is filled up with rows of no weight."""
         count, slots = len(self.rows["train"]), self.steps * self.settings.batch_size
         order = tf.argsort(
-            tf.random.stateless_uniform([count], tf.stack([tf.cast(self.seed, tf.int64), epoch])), stable=True
+            tf.random.stateless_uniform([count], tf.stack([tf.cast(self.settings.seed, tf.int64), epoch])), stable=True
         )
         numbers = tf.reshape(tf.pad(order, [[0, slots - count]]), (self.steps, -1))
         weights = tf.reshape(tf.cast(tf.range(slots) < count, tf.float32), (self.steps, -1))
@@ -106,6 +123,21 @@ class Fit:
 
     def _load(self, numbers: Any, weights: Any) -> tuple[Any, Any, Any]:
         return self.inputs.take(numbers), tf.gather(self.labels, numbers), weights
+
+
+@contextmanager
+def _tensorboard(folder: Path | None) -> Iterator[Callable[[History], None]]:
+    """Yield a function that logs an epoch's rows into the folder, or that ignores them if there is no folder."""
+    if folder is None:
+        yield lambda rows: None
+        return
+    folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+    with plain_path(folder) as name:
+        board = tf.summary.create_file_writer(name)
+        try:
+            yield lambda rows: _log(board, rows)
+        finally:
+            board.close()
 
 
 def _log(board: Any, rows: History) -> None:

@@ -8,30 +8,29 @@ from gaitkeras._support.console import say
 from gaitkeras.datasets.metadata import Metadata
 from gaitkeras.datasets.records import EncodedWalks
 from gaitkeras.evaluation.classification import cosines
-from gaitkeras.protocols.closed_set.settings import Settings
 from gaitkeras.vit.extractor import Extractor, fastest_precision
 from gaitkeras.vit.feature_cache import FeatureCache
 from gaitkeras.vit.int8.calibration import calibration_frames
 from gaitkeras.vit.pretrained import Pretrained
 
-# Every frame should reach 0.999. The probe is a dozen frames, so it is held to more.
-MIN_COSINE = 0.9993
+# Every frame should reach a cosine of 0.999 to float32. Only a dozen frames are tried, so they are held to more.
+MIN_PROBE_COSINE = 0.9993
 
 
 def training_policy(precision: str) -> str:
-    """The Keras policy of the layers that train: int8 has no gradients."""
+    """Return the Keras policy of the layers that train. It is never int8, which has no gradients."""
     return "float32" if precision == "int8" else precision
 
 
 def choose_kernel(
-    settings: Settings, pretrained: Pretrained, data: Path, metadata: Metadata, view: int
+    asked: str, finetune: int | str, pretrained: Pretrained, data: Path, metadata: Metadata, view: int
 ) -> tuple[str, np.ndarray]:
     """Return the precision and int8's calibration frames. `auto` is tried against float32 on walks of this view."""
-    precision = fastest_precision() if settings.precision == "auto" else settings.precision
-    if settings.finetune == "all":
+    precision = fastest_precision() if asked == "auto" else asked
+    if finetune == "all":
         precision = training_policy(precision)
     calibration = calibration_frames(data, metadata) if precision == "int8" else np.empty(0)
-    if settings.finetune == "all" or settings.precision != "auto":
+    if finetune == "all" or asked != "auto":
         return precision, calibration
     # The same two walks for every seed and rate, so that the check is cached with the features.
     at_view = [walk for walk in metadata.walks if walk.view == view]
@@ -42,7 +41,7 @@ def choose_kernel(
         return np.concatenate([np.load(file) for file in files])
 
     worst = cosines(features(precision), features("float32")).min()
-    if worst >= MIN_COSINE:
+    if worst >= MIN_PROBE_COSINE:
         return precision, calibration
     say(f"{precision} gives a cosine of only {worst:.4f} to float32 on this data, so float32 is used.")
     return "float32", calibration

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from keras_hub.models import ViTBackbone
 
+from gaitkeras.training.arguments import not_empty
 from gaitkeras.vit.backbone import fingerprint, load_backbone
 from gaitkeras.vit.presets import BACKBONES
 
@@ -18,7 +19,8 @@ class Pretrained:
 
     @classmethod
     def load(cls, model: str, weights: str | None = None) -> "Pretrained":
-        weights = weights or BACKBONES[model].weights
+        not_empty(weights=weights)
+        weights = BACKBONES[model].weights if weights is None else weights
         if Path(weights).is_dir():
             weights = str(Path(weights).resolve())
         backbone = load_backbone(weights)

@@ -7,8 +7,10 @@ from typing import Any
 
 from gaitkeras._support.command import count, rate
 from gaitkeras.errors import GaitError
-from gaitkeras.protocols.closed_set.settings import ENCODER_EPOCHS, FINETUNE_EPOCHS, FROZEN_EPOCHS, PRECISIONS, Settings
-from gaitkeras.vit.presets import BACKBONES, MODELS
+from gaitkeras.protocols.closed_set.families import ENCODER_EPOCHS, FINETUNE_EPOCHS, FROZEN_EPOCHS, MODELS
+from gaitkeras.protocols.closed_set.settings import Settings
+from gaitkeras.training.arguments import SEED_LIMIT
+from gaitkeras.vit.presets import BACKBONES, PRECISIONS
 
 
 def _blocks(text: str) -> int | str:
@@ -18,7 +20,7 @@ def _blocks(text: str) -> int | str:
 
 
 def _whole_number(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**31:
+    if not text.isdecimal() or int(text) >= SEED_LIMIT:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, such as 0 or 18")
     return int(text)
 
@@ -26,7 +28,7 @@ def _whole_number(text: str) -> int:
 _OPTIONS: dict[str, dict[str, Any]] = {
     "data": {"type": Path, "help": "a converted data set (default: a few synthetic walkers)"},
     "out": {"type": Path, "metavar": "RUN", "help": "the folder of results (default: named by the settings, in runs/)"},
-    "model": {"choices": MODELS, "help": "a ViT, or the walk encoder"},
+    "model": {"choices": tuple(MODELS), "help": "a ViT, or the walk encoder"},
     "weights": {"help": "a keras-hub preset, hf:// name or local folder (default: the model's ImageNet weights)"},
     "lr": {"type": rate, "help": "the head's learning rate"},
     "epochs": {

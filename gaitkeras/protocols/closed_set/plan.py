@@ -13,9 +13,8 @@ from gaitkeras.datasets.demo import demo_data
 from gaitkeras.datasets.metadata import Metadata
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.splits import checked, frames_table, shares_walks
-from gaitkeras.protocols.closed_set.protocol import Protocol
+from gaitkeras.protocols.closed_set.definition import Definition
 from gaitkeras.protocols.closed_set.settings import Settings
-from gaitkeras.vit.presets import ENCODER
 
 
 @dataclass(frozen=True)
@@ -36,18 +35,18 @@ class Plan:
     notes: list[str]
 
     @classmethod
-    def make(cls, protocol: Protocol, settings: Settings, options: Mapping[str, Any]) -> "Plan":
+    def make(cls, protocol: Definition, settings: Settings, options: Mapping[str, Any]) -> "Plan":
         data = demo_data() if settings.data is None else Path(settings.data)
         metadata = Metadata.load(data)
         frames = frames_table(metadata.walks, metadata.sampling.frames)
         fits: list[PlannedFit] = []
-        notes = metadata.notes
+        notes, family = metadata.notes, settings.family
         for seed in range(settings.seed, settings.seed + settings.seeds):
             for proposed in protocol.splits(frames.copy(), seed, **options):
                 split, remarks = checked(proposed)
                 notes += remarks
-                if settings.model == ENCODER and any(shares_walks(split.train, rows) for rows in split.tests.values()):
-                    raise GaitError(f"{split.name} tests on walks that the encoder would train on: split by walk")
+                if family.reads_walks and any(shares_walks(split.train, rows) for rows in split.tests.values()):
+                    raise GaitError(f"{split.name} tests on walks that {family.title} would train on: split by walk")
                 folder = re.sub(r"[^\w-]", "_", split.name) + ("" if seed == settings.seed else f"-seed-{seed}")
                 if folder.casefold() in (fit.folder.casefold() for fit in fits):
                     raise GaitError(f"{protocol.name} has two fits called {split.name}: give each its own name")

@@ -8,13 +8,13 @@ import pandas as pd
 
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.classification import score
+from gaitkeras.protocols.closed_set.definition import Definition
 from gaitkeras.protocols.closed_set.plan import Plan, PlannedFit
-from gaitkeras.protocols.closed_set.protocol import Protocol
 from gaitkeras.protocols.closed_set.settings import Settings
 from gaitkeras.reporting.csv_files import read_predictions
 from gaitkeras.reporting.results import Section
 from gaitkeras.reporting.tables import METRICS, NOT_RUN, PAPER, summary
-from gaitkeras.vit.presets import BACKBONES, ENCODER
+from gaitkeras.vit.presets import BACKBONES
 
 INPUT_DIFFERS = (
     "The paper's columns are not the same test: it read RGB video, which shows clothes and faces; "
@@ -27,7 +27,7 @@ WHOLE_WALKS = (
 
 
 def section_of(
-    protocol: Protocol,
+    protocol: Definition,
     plan: Plan,
     settings: Settings,
     options: Mapping[str, Any],
@@ -35,8 +35,8 @@ def section_of(
 ) -> Section:
     """`outcome` is a finished run's folder and precision, or the reason why it could not run."""
     folder, precision = (None, "") if isinstance(outcome, str) else outcome
-    metadata, is_encoder = plan.metadata, settings.model == ENCODER
-    kind = "silhouette" if is_encoder else metadata.input_kind
+    metadata, family = plan.metadata, settings.family
+    kind = "silhouette" if family.reads_walks else metadata.input_kind
     context = {"protocol": protocol.name, "model": settings.model, "training": settings.training, "lr": settings.lr}
     source = {
         "input": kind,
@@ -51,18 +51,18 @@ def section_of(
         for row in _rows(fit, folder)
     ).astype(dict.fromkeys([*METRICS, *PAPER], float))
     notes = [f"Not run: {outcome}."] if isinstance(outcome, str) else []
-    if is_encoder:
+    if family.reads_walks:
         notes.append(WHOLE_WALKS)
     if kind == "silhouette" and rows["paper_test_accuracy"].notna().any():
         notes.append(INPUT_DIFFERS)
     chosen = [f"{name.replace('_', ' ')} {value}" for name, value in options.items() if name != "views"]
     sampled = f"{metadata.sampling.frames} {metadata.input_kind} frames a walk ({metadata.sampling.method} sampling)"
     facts = [
-        "whole walks" if is_encoder else sampled,
+        "whole walks" if family.reads_walks else sampled,
         *chosen,
         f"{settings.epoch_count} epochs at batch {settings.batch_size}",
         f"seed {settings.seed}" if settings.seeds == 1 else f"{settings.seeds} seeds",
-        *([] if is_encoder else [f"weights {settings.weights or BACKBONES[settings.model].weights}"]),
+        *([f"weights {settings.weights or BACKBONES[settings.model].weights}"] if family.pretrained else []),
         *([precision] if precision else []),
     ]
     heading = protocol.name.replace("_", " ").capitalize()
@@ -104,10 +104,10 @@ def _predictions(fit: PlannedFit, folder: Path) -> dict[str, pd.DataFrame]:
     return {str(name): rows for name, rows in table.groupby("set")}
 
 
-def _published(protocol: Protocol, settings: Settings, fit: str, test_set: str) -> dict[str, float | None]:
+def _published(protocol: Definition, settings: Settings, fit: str, test_set: str) -> dict[str, float | None]:
     keys = [(settings.model, rate, fit, test_set) for rate in (settings.lr, None)]
     figures = next((protocol.published[key] for key in keys if key in protocol.published), (None, None))
-    if settings.model == ENCODER:
+    if not settings.family.in_paper:
         rivals = [pair for key, pair in protocol.published.items() if key[2:] == (fit, test_set)]
         figures = max(rivals, key=lambda pair: pair[1], default=(None, None))
     return dict(zip(PAPER, figures, strict=True))

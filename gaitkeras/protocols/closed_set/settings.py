@@ -4,18 +4,46 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gaitkeras.errors import GaitError
-from gaitkeras.vit.presets import ENCODER, MODELS
+from gaitkeras.protocols.closed_set.families import FINETUNE_EPOCHS, MODELS, Family
+from gaitkeras.training.arguments import learning_rate, not_empty, one_of, random_seed, whole_number
+from gaitkeras.vit.presets import PRECISIONS
 from gaitkeras.walks import FRAME_SIZE
 
-PRECISIONS = ("auto", "float32", "int8", "mixed_float16", "mixed_bfloat16")
-FROZEN_EPOCHS, FINETUNE_EPOCHS, ENCODER_EPOCHS = 200, 10, 30
-# Adam moves every weight by about its rate each step, so the more blocks train, the lower the rate must be.
+# The default rate when one block is fine-tuned. It is divided by the number of blocks, because Adam moves every weight
+# by about its rate in each step.
 ONE_BLOCK_RATE = 3e-4
+# The settings that a run's identity holds only when they differ from these values, which earlier runs all had.
+IDENTITY_DEFAULTS = {"resolution": None, "side_task": None}
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The command-line options, under the same names. None stands for the default."""
+    """The settings of a protocol's run. They are the experiments' command-line options, under the same names.
+
+    Args:
+        data: A converted data set. None stands for a few synthetic walkers.
+        out: The folder of results. None stands for one under `runs` that is named after the settings.
+        model: "vit-b16", "vit-l32" or "encoder".
+        weights: A keras-hub preset, an `hf://` name or a local folder. None stands for the model's ImageNet weights.
+        lr: The learning rate of the head, or the peak rate of the encoder.
+        epochs: None stands for 200, or 10 when fine-tuning, or 30 for the encoder.
+        batch_size: The frames in a step, or the walks for the encoder.
+        finetune: How many of the last blocks train with the head, or "all" for every weight.
+        backbone_lr: The peak rate of the fine-tuned blocks. None chooses it by their number.
+        precision: "auto", "float32", "int8", "mixed_float16" or "mixed_bfloat16".
+        seed: Decides the split, the first weights and the batches.
+        seeds: How many seeds in a row to repeat the run with.
+        export: Whether each fit of the first seed gets a SavedModel.
+        tensorboard: Whether each fit's folder gets TensorBoard logs.
+        resolution: With `finetune="all"`, the side in pixels to which the model shrinks each frame.
+
+    Raises:
+        GaitError: If a value is out of range, or does not suit the model.
+
+    Example:
+        >>> gaitkeras.Settings(data="data", finetune=2).epoch_count
+        10
+    """
 
     data: Path | str | None = None
     out: Path | str | None = None
@@ -34,43 +62,63 @@ class Settings:
     resolution: int | None = None
 
     def __post_init__(self) -> None:
-        valid = {
-            "model": self.model in MODELS,
-            "precision": self.precision in PRECISIONS,
-            "finetune": self.finetune == "all" if isinstance(self.finetune, str) else self.finetune >= 0,
-            "lr": self.lr > 0,
-            "epochs": self.epochs is None or self.epochs > 0,
-            "batch_size": self.batch_size > 0,
-            "resolution": self.resolution is None or 0 < self.resolution <= FRAME_SIZE,
-        }
-        for name, is_valid in valid.items():
-            if not is_valid:
-                raise GaitError(f"{name} cannot be {getattr(self, name)!r}: an experiment's --help lists its values")
-        if self.resolution and self.finetune != "all":
+        not_empty(data=self.data, out=self.out, weights=self.weights)
+        one_of("model", self.model, tuple(MODELS))
+        one_of("precision", self.precision, PRECISIONS)
+        for name, value in self._numbers().items():
+            object.__setattr__(self, name, value)
+        for name in ("export", "tensorboard"):
+            if getattr(self, name) not in (True, False):
+                raise GaitError(f"{name} cannot be {getattr(self, name)!r}: give True or False")
+        if self.resolution is not None and self.resolution > FRAME_SIZE:
+            raise GaitError(f"resolution cannot be {self.resolution}: give at most a frame's {FRAME_SIZE} pixels")
+        if self.resolution is not None and self.finetune != "all":
             raise GaitError("--resolution changes what every block sees: add --finetune all")
-        if self.model == ENCODER and (self.weights or self.finetune or self.precision not in ("auto", "float32")):
+        family = self.family
+        if not family.pretrained and (self.weights or self.finetune or self.precision not in ("auto", "float32")):
             raise GaitError(
-                "the encoder trains from scratch in float32: leave out --weights, --finetune and --precision"
+                f"{family.title} trains from scratch in float32: leave out --weights, --finetune and --precision"
             )
-        if self.model == ENCODER and (self.tensorboard or self.batch_size < 2):
-            raise GaitError("the encoder needs a --batch-size of 2 or more, and logs to history.csv, not --tensorboard")
+        if self.tensorboard and not family.tensorboard:
+            raise GaitError(f"{family.title} logs to history.csv only: leave out --tensorboard")
+
+    def _numbers(self) -> dict[str, object]:
+        """Return the numbers as Python's own types, which JSON can store."""
+        if isinstance(self.finetune, str) and self.finetune != "all":
+            raise GaitError(f"finetune cannot be {self.finetune!r}: give a number of blocks, or 'all'")
+        return {
+            "lr": learning_rate("lr", self.lr),
+            "backbone_lr": None if self.backbone_lr is None else learning_rate("backbone_lr", self.backbone_lr),
+            "epochs": None if self.epochs is None else whole_number("epochs", self.epochs),
+            "batch_size": whole_number("batch_size", self.batch_size, self.family.min_batch_size),
+            "finetune": "all" if self.finetune == "all" else whole_number("finetune", self.finetune, 0),
+            "seed": random_seed(self.seed),
+            "seeds": whole_number("seeds", self.seeds),
+            "resolution": None if self.resolution is None else whole_number("resolution", self.resolution),
+        }
+
+    @property
+    def family(self) -> Family:
+        return MODELS[self.model]
 
     @property
     def epoch_count(self) -> int:
-        if self.model == ENCODER:
-            return self.epochs or ENCODER_EPOCHS
-        return self.epochs or (FINETUNE_EPOCHS if self.finetune else FROZEN_EPOCHS)
+        if self.epochs is not None:
+            return self.epochs
+        return FINETUNE_EPOCHS if self.finetune else self.family.epochs
 
     @property
     def training(self) -> str:
-        """What trains, as results name it."""
-        if self.model == ENCODER:
+        """What trains, in the words of the results."""
+        if not self.family.pretrained:
             return "from scratch"
         if isinstance(self.finetune, str):
             return "all fine-tuned" + f" at {self.resolution} pixels" * bool(self.resolution)
         return f"last {self.finetune} fine-tuned" if self.finetune else "frozen"
 
     def backbone_rate(self, blocks: int) -> float:
-        """The peak rate of the fine-tuned blocks, in a backbone that has `blocks`."""
+        """Return the peak rate of the fine-tuned blocks, in a backbone that has this many."""
         trained = blocks if isinstance(self.finetune, str) else self.finetune
-        return (self.backbone_lr or min(self.lr, ONE_BLOCK_RATE / trained)) if trained else 0.0
+        if not trained:
+            return 0.0
+        return min(self.lr, ONE_BLOCK_RATE / trained) if self.backbone_lr is None else self.backbone_lr

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from gaitkeras._support.console import say
-from gaitkeras._support.files import remove_partial, staged
+from gaitkeras._support.files import PRIVATE_FOLDER, remove_partial, staged
 from gaitkeras.evaluation.classification import predictions_table
 from gaitkeras.protocols.closed_set.plan import Plan, PlannedFit
-from gaitkeras.protocols.closed_set.settings import Settings
+from gaitkeras.protocols.closed_set.settings import IDENTITY_DEFAULTS, Settings
 from gaitkeras.reporting import plots
 from gaitkeras.reporting.csv_files import write_csv
 from gaitkeras.serving import fit_folder, saved_model
 from gaitkeras.serving.served import Served
 from gaitkeras.training.checkpoint import CHECKPOINT_FILE, History
-from gaitkeras.training.run_folder import FIT_FILE
+from gaitkeras.training.run_folder import FIT_FILE, without_defaults
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Trained:
 
 
 class Trainer(ABC):
+    """What every family shares. A subclass trains one fit, and this stores, draws and exports it."""
+
     plan: Plan
     settings: Settings
     precision: str
@@ -55,6 +57,7 @@ class Trainer(ABC):
         pending = [fit for fit in plan.fits if not (run / fit.folder / FIT_FILE).exists()]
         for number, fit in enumerate(plan.fits, 1):
             folder = run / fit.folder
+            folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
             remove_partial(folder)
             done = (folder / FIT_FILE).exists()
             say(f"Fit {number} of {len(plan.fits)}, {fit.folder}{': already finished' if done else ''}.")
@@ -62,7 +65,8 @@ class Trainer(ABC):
                 self._store(fit, self.train(fit, pending, folder), folder, about)
             (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
             if settings.export and fit.seed == settings.seed and not (folder / "saved_model").exists():
-                with staged(folder / "saved_model") as scratch:
+                # It holds no walks, so a copy of it must be readable by a server's user.
+                with staged(folder / "saved_model", private=False) as scratch:
                     saved_model.write(Served(self.finished(folder), fit_folder.card_of(folder)), scratch)
             # A fine-tuned backbone and its graphs sit in reference cycles, and are large.
             gc.collect()
@@ -80,5 +84,5 @@ class Trainer(ABC):
             plots.confusion(tested, planned.classes, folder, metadata.synthetic)
         source = {"input_kind": metadata.input_kind, "sampling": asdict(metadata.sampling)}
         task = {"seed": planned.seed, "target": planned.target, "classes": planned.classes}
-        model = {"model": settings.model, **trained.description, **self.recipe}
+        model = {"model": settings.model, **trained.description, **without_defaults(self.recipe, IDENTITY_DEFAULTS)}
         fit_folder.finish(folder, {**about, **model, **source, "synthetic": metadata.synthetic, **task})

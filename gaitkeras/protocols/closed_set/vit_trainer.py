@@ -21,11 +21,12 @@ from gaitkeras.vit.attention import attention_maps
 from gaitkeras.vit.backbone import rebuild
 from gaitkeras.vit.classifier import classifier_layers, trained_part
 from gaitkeras.vit.extractor import has_gpu
-from gaitkeras.vit.finetune import Fit
+from gaitkeras.vit.finetune import Fit, FitSettings
 from gaitkeras.vit.inputs import InputStore
 from gaitkeras.vit.precision import choose_kernel, training_policy
 from gaitkeras.vit.pretrained import Pretrained
 
+# The report shows where the ViT looks in this many test frames.
 SHOWN_FRAMES = 3
 
 
@@ -45,7 +46,9 @@ class VitTrainer(Trainer):
         self._inputs: InputStore | None = None
         self.backbone_rate = settings.backbone_rate(blocks)
         view = plan.fits[0].table["view"][0]
-        self.precision, self.calibration = choose_kernel(settings, pretrained, plan.data, plan.metadata, view)
+        self.precision, self.calibration = choose_kernel(
+            settings.precision, settings.finetune, pretrained, plan.data, plan.metadata, view
+        )
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -58,8 +61,7 @@ class VitTrainer(Trainer):
             "batch_size": self.settings.batch_size,
             "backbone_lr": self.backbone_rate,
             "precision": self.precision,
-            # Only if given: the recipe names a run's default folder.
-            **({"resolution": self.settings.resolution} if self.settings.resolution else {}),
+            "resolution": self.settings.resolution,
         }
 
     def finished(self, folder: Path) -> Any:
@@ -84,8 +86,16 @@ class VitTrainer(Trainer):
                 for layer in layers[: -len(trained)]:
                     layer.trainable = False
             running = layers if store.level == "frames" else trained
-            fit = Fit(running, inputs, table, planned.classes, settings, planned.seed)
-            history = fit.train(folder, self.backbone_rate)
+            chosen = FitSettings(
+                settings.lr,
+                self.backbone_rate,
+                settings.epoch_count,
+                settings.batch_size,
+                planned.seed,
+                settings.tensorboard,
+            )
+            fit = Fit(running, inputs, table, planned.classes, chosen)
+            history = fit.train(folder)
         logits = fit.logits(np.arange(len(table)))
         if planned.seed == settings.seed:
             answered = table.assign(predicted=np.array(planned.classes)[logits.argmax(axis=1)])

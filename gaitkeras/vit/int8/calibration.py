@@ -16,6 +16,7 @@ from gaitkeras.vision.silhouettes import align, enlarge
 from gaitkeras.vit.int8.onnx_block import int8_block
 from gaitkeras.walks import TAKES, VIEWS
 
+# The rounding of the weights is tuned on this many frames.
 CALIBRATION_FRAMES = 16
 
 

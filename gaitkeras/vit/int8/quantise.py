@@ -7,7 +7,8 @@ import scipy.linalg
 
 # Sample inputs span only part of the space; damping keeps the rounding sensible in the rest.
 DAMPING = 0.1
-PANEL = 64
+# Rounding errors are passed on to later rows in blocks of this many rows, which is faster than row by row.
+BLOCK_ROWS = 64
 # AVX2 adds the products of two neighbouring rows in 16 bits: 255 × 128 is the most that fits.
 PAIR_LIMIT = 128
 
@@ -51,8 +52,8 @@ def _round_with_feedback(kernel: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     factor = scipy.linalg.cholesky(covariance[::-1, ::-1], lower=True)[::-1, ::-1]
     feedback = np.ascontiguousarray((factor / factor.diagonal()).T)
     rounded, error = np.empty_like(kernel), np.empty_like(kernel)
-    for start in range(0, len(kernel), PANEL):
-        panel = kernel[start : start + PANEL] + feedback[start : start + PANEL, :start] @ error[:start]
+    for start in range(0, len(kernel), BLOCK_ROWS):
+        panel = kernel[start : start + BLOCK_ROWS] + feedback[start : start + BLOCK_ROWS, :start] @ error[:start]
         for row, wanted in enumerate(panel, start):
             partner = rounded[row - 1] if row % 2 else 0
             lowest, highest = np.maximum(-127, -PAIR_LIMIT - partner), np.minimum(127, PAIR_LIMIT - partner)

@@ -1,4 +1,4 @@
-"""The encoder with what only training needs: a point for each class on each strip's sphere, and the loss."""
+"""What only training needs: a learnt proxy for each class on each strip, the loss, and the learning rate."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,21 +7,39 @@ import keras
 import numpy as np
 from keras import ops
 
-from gaitkeras.encoder.design import STRIPS
-from gaitkeras.encoder.network import Encoder, unit
+from gaitkeras.encoder.strips.design import STRIPS
+from gaitkeras.encoder.strips.network import Encoder, unit
 
-# So low a scale never saturates: it keeps pulling a person's views together long after they are told apart.
+# Cosines are multiplied by this. So low a scale keeps pulling a person's views together after they are told apart.
 LOGIT_SCALE = 6.0
+# This share of each label is spread over all the classes.
 LABEL_SMOOTHING = 0.1
+# The learning rate rises over this many first steps.
+WARM_UP_STEPS = 20
+# It falls to zero over this last share of the steps.
+DECAY_SHARE = 0.7
+
+
+class Trapezoid(keras.optimizers.schedules.LearningRateSchedule):
+    """A learning rate that rises, stays level and falls, in straight lines."""
+
+    def __init__(self, rate: float, steps: int) -> None:
+        self.rate, self.steps = rate, steps
+
+    def __call__(self, step: Any) -> Any:
+        step = ops.cast(step, "float32")
+        rising, falling = (step + 1) / WARM_UP_STEPS, (1 - step / self.steps) / DECAY_SHARE
+        return self.rate * ops.minimum(ops.minimum(rising, falling), 1.0)
 
 
 class Learner(keras.Model):
-    """Windows to cosines, (walks, strips, classes of every task). Each strip must tell the class alone."""
+    """Turns windows into cosines to the proxies, (walks, strips, classes). Each strip must tell the class alone."""
 
     def __init__(self, encoder: Encoder, classes: Sequence[int], seed: int, measured: bool) -> None:
-        """`classes` counts each task's; the first is the one that is scored.
+        """`classes` has the number of classes in each task. Accuracy is that of the first task.
 
-        `measured` says that the encoder's statistics hold, as a pretrained one's do.
+        `measured` says that the encoder's own means and variances are valid, as they are in a pretrained one.
+        Otherwise each batch is standardised by itself.
         """
         super().__init__()
         self.encoder, self.classes, self.measured = encoder, tuple(classes), measured
@@ -41,7 +59,7 @@ class Learner(keras.Model):
         return np.asarray(LOGIT_SCALE * ops.convert_to_numpy(self._scores(self(windows))))
 
     def proxy_loss(self, labels: Any, cosines: Any) -> Any:
-        """Softmax over the cosines to each task's points, averaged over the strips. `labels` has a column a task."""
+        """Return the cross-entropy, averaged over the strips and summed over the tasks, which are `labels`' columns."""
         loss, start = 0.0, 0
         for task, classes in enumerate(self.classes):
             right = ops.one_hot(ops.cast(labels[:, task], "int32"), classes)

@@ -7,15 +7,18 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gaitkeras.encoder.design import COLUMNS, HEADING_LAG, WIDTH
+from gaitkeras.encoder.strips.design import COLUMNS, HEADING_LAG, WIDTH
 
-SHIFTS, RIDGE = 6, 0.003
-# For each shift, +1 where a column is that far right of another, and -1 where it is that far left.
+# Drifts of up to this many columns are measured.
+SHIFTS = 6
+# The ridge of the regression that weighs them, as a share of their total power.
+RIDGE = 0.003
+# For each shift, this has +1 where a column is that far right of another, and -1 where it is that far left.
 _DRIFTS = np.stack([np.eye(WIDTH, k=shift) - np.eye(WIDTH, k=-shift) for shift in range(1, SHIFTS + 1)])
 
 
 def motion(walk: np.ndarray) -> np.ndarray:
-    """For each row, how much each column resembles each other column a moment later: (64, 32, 32)."""
+    """Return, for each row, how much each column resembles each other column a moment later: (64, 32, 32)."""
     rows = walk[..., COLUMNS].astype(np.float32).transpose(1, 0, 2) / 255
     later = rows[:, np.minimum(np.arange(len(walk)) + HEADING_LAG, len(walk) - 1)]
     return np.asarray(rows.transpose(0, 2, 1) @ later / len(walk))

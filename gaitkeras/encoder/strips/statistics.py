@@ -5,10 +5,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gaitkeras._support.console import progress
-from gaitkeras.encoder.heading import heading_template
-from gaitkeras.encoder.sampler import even_windows
+from gaitkeras.encoder.strips.heading import heading_template
+from gaitkeras.encoder.strips.windows import even_windows
 
-MAX_WALKS, WINDOWS, BATCH = 2400, 16, 8
+# At most this many walks are measured.
+MAX_WALKS = 2400
+# They come from at most this many people, so that each person has several.
+MAX_PEOPLE = 300
+# Each walk is read through this many windows.
+MEASURED_WINDOWS = 16
+# The network reads this many walks at a time.
+BATCH = 8
 # A direction loses half of its variance when one person's walks vary along it this many times the average.
 TOLERATED_VARIANCE = 20
 
@@ -21,7 +28,7 @@ def measure(
     chosen = _sample(labels, random)
     parts = []
     for batch in progress(np.resize(chosen, (-(-len(chosen) // BATCH), BATCH)), "Measuring", None, "batch"):
-        parts.append(strips_of(np.stack([even_windows(walks[index], WINDOWS) for index in batch])))
+        parts.append(strips_of(np.stack([even_windows(walks[index], MEASURED_WINDOWS) for index in batch])))
     strips = np.concatenate(parts)[: len(chosen)]
     standard = standardisation(strips)
     strips = (strips - standard["mean"]) * standard["scale"]
@@ -57,6 +64,6 @@ def nuisance(vectors: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
 
 
 def _sample(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Choose walks at random, but of few enough people that each has several."""
-    people = random.permutation(np.unique(labels))[: MAX_WALKS // 8]
+    """Return the places of the walks to measure, chosen at random."""
+    people = random.permutation(np.unique(labels))[:MAX_PEOPLE]
     return np.sort(random.permutation(np.flatnonzero(np.isin(labels, people)))[:MAX_WALKS])

@@ -1,0 +1,69 @@
+"""The shape of the architecture, which its Keras models, its ONNX graph and its training samples all follow.
+
+A stored encoder's fingerprint covers its weights but not these constants, so changing one would change the embeddings
+of every stored encoder without telling any gallery. A new shape needs a new architecture.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
+
+# A window is these frames around its centre, stacked as channels. It lasts about one step.
+OFFSETS = np.array([-6, -4, -2, -1, 0, 2, 4, 6])
+# The network reads these columns. Only the feet at full stride reach past them.
+COLUMNS = slice(16, 48)
+# These are the same columns of the silhouette's mirror image about its centre column.
+MIRRORED_COLUMNS = slice(48, 16, -1)
+WIDTH = COLUMNS.stop - COLUMNS.start
+# A pixel is multiplied by this.
+PIXEL_SCALE = 1 / 128
+# This is then added to it.
+PIXEL_OFFSET = -0.5
+# The first convolution halves the height and the width.
+STEM_STRIDES = (2, 2)
+# The second convolution halves the width again.
+SHAPE_STRIDES = (1, 2)
+# The convolutions leave this many rows.
+ROWS = SILHOUETTE_SIZE // 2
+# Each pair of those rows becomes a strip.
+STRIPS = ROWS // 2
+# The centres of a walk's windows are this many frames apart.
+WINDOW_STRIDE = 2
+# In a long walk they are further apart, so that there are at most this many.
+MAX_WINDOWS = 128
+# The heading is judged by comparing each frame with the one that comes this many frames later.
+HEADING_LAG = 2
+# A walk is mirrored if its heading scores less than this. One seen from the front or the back scores near 0.
+MIRROR_BELOW = -0.3
+
+
+@dataclass(frozen=True)
+class StripDesign:
+    """The sizes of a network.
+
+    Attributes:
+        branches: The number of networks of one shape, which start from different weights. Their outputs are joined.
+        stem: The channels of the first convolution.
+        shape: The channels of the second convolution.
+        row: The features of each row.
+        strip: The features of each strip.
+        vector: The length of each strip's part of the embedding.
+        nuisances: The number of directions that whitening shrinks.
+    """
+
+    architecture: ClassVar[str] = "strips"
+
+    branches: int = 2
+    stem: int = 32
+    shape: int = 64
+    row: int = 192
+    strip: int = 320
+    vector: int = 64
+    nuisances: int = 192
+
+    @property
+    def size(self) -> int:
+        return self.branches * STRIPS * self.vector
