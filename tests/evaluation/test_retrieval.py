@@ -1,4 +1,4 @@
-"""Seeded properties of the standard protocol's scores and of the threshold."""
+"""Seeded properties of the standard protocol's scores."""
 
 from collections import defaultdict
 from itertools import product
@@ -6,9 +6,8 @@ from itertools import product
 import numpy as np
 import pytest
 
+from gaitkeras.datasets.casia_b import CASIA_B
 from gaitkeras.evaluation.retrieval import Trials
-from gaitkeras.evaluation.subjects import SubjectSplit
-from gaitkeras.recognition.threshold import threshold
 from gaitkeras.walks import Walk
 
 TAKES = [("nm", 1), ("nm", 2), ("nm", 5), ("nm", 6), ("bg", 1), ("cl", 1)]
@@ -38,7 +37,7 @@ def test_scores_agree_with_brute_force_when_walks_are_missing(seed):
     walks = [w for w in grid if random.random() > 0.25 and not (w.subject == "0" and w.view == 18 and w.take < 5)]
     people = random.normal(size=(6, 4))
     vectors = {walk: people[int(walk.subject)] + random.normal(size=4) for walk in walks}
-    rows = Trials(walks).score(np.stack(list(vectors.values()))).rows
+    rows = Trials(walks, CASIA_B.gallery(walks)).score(np.stack(list(vectors.values()))).rows
     assert len(rows) == 6
     for row in rows.to_dict("records"):
         expected = brute_force(walks, vectors, row["test_set"].lower(), row["views"] == "same view")
@@ -48,18 +47,18 @@ def test_scores_agree_with_brute_force_when_walks_are_missing(seed):
 
 def test_one_view_is_scored_as_the_same_view():
     walks = [Walk(subject, "nm", take, 90) for subject in "ab" for take in (1, 5)]
-    rows = Trials(walks).score(np.array([[0.0], [0.1], [1.0], [0.2]])).rows
+    rows = Trials(walks, CASIA_B.gallery(walks)).score(np.array([[0.0], [0.1], [1.0], [0.2]])).rows
     assert rows[["views", "rank1"]].values.tolist() == [["same view", 50]]
 
 
 def test_validation_holds_out_subjects_63_to_74():
-    split = SubjectSplit.standard().validation()
+    split = CASIA_B.split.validation()
     assert (split.train[-1], split.test[0], split.test[-1], len(split.test)) == ("062", "063", "074", 12)
 
 
-@pytest.mark.parametrize(("camera", "people"), list(product([0.1, 0.65], [3, 10, 200])))
-def test_strangers_are_named_at_about_the_stated_rate_whatever_the_camera_and_the_gallery(camera, people):
-    strangers = np.sort(np.tanh(np.random.default_rng(0).normal(camera, 0.12, (2000, people))))
-    for rate in (0.01, 0.1):
-        assert np.mean([scores[-1] >= threshold(scores[:-1], rate) for scores in strangers]) < 1.5 * rate
-    assert np.median([threshold(scores[:-1], 0.01) for scores in strangers]) < np.tanh(camera + 0.65)
+def test_the_evaluator_needs_only_a_function_that_embeds():
+    walks = [Walk(subject, "nm", take, 90) for subject in "ab" for take in (1, 5)]
+    silhouettes = [np.full((3, 64, 64), grey, np.uint8) for grey in (10, 20, 200, 190)]
+    models = {"brightness": lambda frames: frames.mean()[None], "blind": lambda frames: np.zeros(1)}
+    scores = Trials(walks, CASIA_B.gallery(walks)).evaluate(models, list(zip(walks, silhouettes, strict=True))[::-1])
+    assert {name: found.rows["rank1"].item() for name, found in scores.items()} == {"brightness": 100, "blind": 50}

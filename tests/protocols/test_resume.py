@@ -8,6 +8,7 @@ import pytest
 from support import ROOT, files_of
 
 from experiments.angle_sweep import PROTOCOL
+from gaitkeras.training.checkpoint import Checkpoint
 
 # Runs the sweep, and kills the process straight after the Nth call of a function.
 KILLER = """
@@ -30,28 +31,27 @@ FIT = ("gaitkeras.training.checkpoint:Checkpoint", "save_if_due", "2")
 EXPORT = ("tensorflow:saved_model", "save", "1")
 
 
-@pytest.mark.parametrize(
-    ("finetune", "points", "place"), [("0", [EXTRACTION, FIT, EXPORT], "epoch 2 of 4"), ("2", [FIT], "step 12 of 24")]
-)
-def test_a_killed_run_resumes_to_the_same_results(tiny, tmp_path, monkeypatch, capsys, finetune, points, place):
+@pytest.mark.parametrize(("finetune", "points", "epochs_left"), [("0", [EXTRACTION, FIT, EXPORT], 0), ("2", [FIT], 2)])
+def test_a_killed_run_resumes_to_the_same_results(tiny, tmp_path, monkeypatch, finetune, points, epochs_left):
     options = [*tiny, "--views", "90", "--epochs", "4", "--finetune", finetune]
     PROTOCOL.main([*options, "--no-export", "--out", str(tmp_path / "calm")])
-    capsys.readouterr()
     monkeypatch.setenv("GAITKERAS_CACHE", str(tmp_path / "cache"))
     options += ["--out", str(tmp_path / "killed")]
-    said = ""
+    cached = {}
     for point in points:
         killed = subprocess.run(
             [sys.executable, "-c", KILLER, *point, *options], cwd=ROOT, capture_output=True, text=True
         )
         assert killed.returncode == -signal.SIGKILL, killed.stderr
         assert not (tmp_path / "killed/view-090/saved_model").exists()
-        said += killed.stderr
+        cached = cached or {file: file.stat().st_mtime_ns for file in tmp_path.glob("cache/features/*/*/*.npy")}
+    epochs = []
+    monkeypatch.setattr(Checkpoint, "save_if_due", lambda self, history: epochs.append(history[-1]["epoch"]))
     PROTOCOL.main(options)
-    said += capsys.readouterr().err
 
-    assert f"resuming after {place}." in said
-    assert said.count("19 of 21 walks") + said.count("21 of 21 walks") == 1
+    assert len(epochs) == epochs_left
+    assert len(cached) >= 12
+    assert {file: file.stat().st_mtime_ns for file in cached} == cached
     calm, resumed = files_of(tmp_path / "calm"), files_of(tmp_path / "killed")
     for name in ("results.csv", "view-090/history.csv", "view-090/predictions.csv"):
         assert resumed[name] == calm[name]

@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 
@@ -9,7 +11,7 @@ from support import aligned, files_of, refusal
 import gaitkeras
 from experiments import angle_sweep
 from gaitkeras.cli import main
-from gaitkeras.serving import onnx_file
+from gaitkeras.serving import onnx_file, saved_model
 from gaitkeras.vision.silhouettes import enlarge
 
 # The three runtimes, as docs/serving.md uses them, in a process that cannot import this project.
@@ -78,3 +80,21 @@ def test_an_export_overwrites_nothing_and_a_wrong_one_is_not_kept(tmp_path, monk
 def test_a_damaged_fit_gets_one_line(tmp_path, content):
     (tmp_path / "fit.json").write_text(content)
     assert "fit.json is damaged" in refusal(main, "export", tmp_path, "--out", tmp_path / "model")
+
+
+def test_an_export_under_a_path_that_looks_like_a_pattern_opens_and_follows_the_umask(sweep, tmp_path):
+    umask = os.umask(0o022)
+    try:
+        folder = gaitkeras.export_model(sweep / "view-090", out=tmp_path / "models [old]")
+    finally:
+        os.umask(umask)
+    assert saved_model.load(folder).signatures["describe"]()["input_kind"] == b"silhouette"
+    modes = {(path.is_dir(), path.stat().st_mode & 0o777) for path in (folder.parent, *folder.parent.rglob("*"))}
+    assert modes == {(True, 0o755), (False, 0o644)}
+
+
+def test_a_damaged_saved_model_is_named_by_its_own_path(sweep, tmp_path):
+    folder = shutil.copytree(sweep / "view-090/saved_model", tmp_path / "runs [old]")
+    (folder / "variables/variables.index").write_bytes(b"")
+    with pytest.raises(gaitkeras.GaitError, match=r"runs \[old\] is damaged"):
+        saved_model.load(folder)

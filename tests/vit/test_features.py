@@ -1,23 +1,23 @@
+"""A frozen ViT's kernels and their cache."""
+
 import shutil
 
-import cv2
 import numpy as np
 import pytest
 from support import masks, write_frames
 
-from gaitkeras import Settings, convert
+from gaitkeras import convert
 from gaitkeras.datasets.decoding import decode_frames
 from gaitkeras.datasets.metadata import Metadata
 from gaitkeras.datasets.records import EncodedWalks
 from gaitkeras.evaluation.classification import cosines
 from gaitkeras.training.chain import through
 from gaitkeras.vit import precision
-from gaitkeras.vit.backbone import fingerprint, resample_positions, stages_of
+from gaitkeras.vit.backbone import fingerprint, stages_of
 from gaitkeras.vit.cost import count_flops
 from gaitkeras.vit.extractor import Extractor
 from gaitkeras.vit.feature_cache import FeatureCache
 from gaitkeras.vit.int8.calibration import drawn_frames
-from gaitkeras.vit.int8.quantise import Dense, quantise
 from gaitkeras.vit.pretrained import Pretrained
 
 DRAWN = drawn_frames()
@@ -50,29 +50,6 @@ def test_each_kernel_gives_keras_hubs_class_token(pretrained, two_walks, kernel,
     assert cosines(features, expected).min() > 1 - error
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_int8_weights_cannot_overflow_a_16_bit_pair_sum(seed):
-    random = np.random.default_rng(seed)
-    kernel, inputs = random.normal(size=(130, 40)).astype("f"), random.normal(3, 1, (200, 130)).astype("f")
-    layer = quantise(Dense(kernel, np.ones(40, "f")), inputs, centre=bool(seed))
-    assert np.abs(layer.kernel[::2].astype(int) + layer.kernel[1::2]).max() <= 128
-    outputs = (inputs * layer.gain + layer.shift) @ layer.kernel * layer.scale + layer.bias
-    np.testing.assert_allclose(outputs, inputs @ kernel + 1, atol=0.6)
-
-
-def test_positions_are_resampled_bicubically_and_the_class_tokens_is_kept():
-    positions = np.random.default_rng(0).normal(size=(197, 3)).astype(np.float32)
-    resampled = resample_positions(positions, 16)
-    np.testing.assert_array_equal(resampled[0], positions[0])
-    expected = cv2.resize(positions[1:].reshape(14, 14, 3), (16, 16), interpolation=cv2.INTER_CUBIC)
-    np.testing.assert_allclose(resampled[1:].reshape(16, 16, 3), expected, atol=1e-4)
-
-
-def test_flops_match_a_count_by_hand(pretrained):
-    block = 65 * (4 * 32 * 32 + 2 * 32 * 64) + 2 * 65 * 65 * 32
-    assert count_flops(pretrained.backbone) == 2 * (64 * 32 * 32 * 3 * 32 + 3 * block)
-
-
 def test_the_key_follows_weights_precision_calibration_and_depth(pretrained, tiny_vit, tmp_path):
     original = Pretrained.load("vit-b16", tiny_vit)
     moved = Pretrained.load("vit-b16", str(shutil.copytree(tiny_vit, tmp_path / "moved")))
@@ -96,17 +73,27 @@ def test_a_walk_with_new_content_is_computed_again(pretrained, tmp_path):
     assert not np.allclose(*features)
 
 
-def test_a_damaged_cache_is_rebuilt(pretrained, two_walks, empty_cache, capsys):
-    file, _ = FeatureCache(Extractor(pretrained, "int8", DRAWN)).fill(two_walks).values()
-    before = file.read_bytes()
+def test_a_damaged_cache_is_rebuilt(pretrained, two_walks, empty_cache):
+    file, intact = FeatureCache(Extractor(pretrained, "int8", DRAWN)).fill(two_walks).values()
+    before, written = file.read_bytes(), intact.stat().st_mtime_ns
     for damaged in (file, next(empty_cache.rglob("block-00.bin"))):
         damaged.write_bytes(damaged.read_bytes()[:-20] + bytes(20))
     FeatureCache(Extractor(pretrained, "int8", DRAWN)).fill(two_walks)
-    assert "1 of 2 walks to compute" in capsys.readouterr().err
+    assert intact.stat().st_mtime_ns == written
     assert file.read_bytes() == before
 
 
 def test_a_kernel_that_strays_on_the_data_is_not_chosen(pretrained, data, monkeypatch):
-    assert precision.choose_kernel(Settings(), pretrained, data, Metadata.load(data), 0)[0] != "float32"
+    assert precision.choose_kernel("auto", 0, pretrained, data, Metadata.load(data), 0)[0] != "float32"
     monkeypatch.setattr(precision, "MIN_COSINE", 1.0)
-    assert precision.choose_kernel(Settings(), pretrained, data, Metadata.load(data), 0)[0] == "float32"
+    assert precision.choose_kernel("auto", 0, pretrained, data, Metadata.load(data), 0)[0] == "float32"
+
+
+def test_flops_match_a_count_by_hand(pretrained):
+    block = 65 * (4 * 32 * 32 + 2 * 32 * 64) + 2 * 65 * 65 * 32
+    assert count_flops(pretrained.backbone) == 2 * (64 * 32 * 32 * 3 * 32 + 3 * block)
+
+
+def test_cached_features_are_their_owners_alone(pretrained, two_walks, empty_cache):
+    files = FeatureCache(Extractor(pretrained, "float32", DRAWN)).fill(two_walks).values()
+    assert [path.stat().st_mode & 0o777 for path in (empty_cache, *files)] == [0o700, 0o600, 0o600]

@@ -1,18 +1,14 @@
-"""Seeded properties of names, alignment, splits and metrics."""
+"""Seeded properties of the splits, and of the scores on them."""
 
-import cv2
 import numpy as np
 import pandas as pd
 import pytest
-from support import masks
 
 from experiments import cross_view, frontal_view
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.classification import accuracy, predictions_table, score
 from gaitkeras.evaluation.splits import Split, checked, frames_table, hold_out, walks_of
-from gaitkeras.reporting.csv_files import read_predictions, write_csv
-from gaitkeras.vision.silhouettes import align, is_aligned
-from gaitkeras.walks import TAKES, VIEWS, Walk, parse_walk
+from gaitkeras.walks import TAKES, Walk
 
 seeds = pytest.mark.parametrize("seed", range(8))
 
@@ -28,27 +24,6 @@ def gappy_frames(seed, views=(0,)):
         if random.random() > 0.1
     ]
     return frames_table(walks, 3)
-
-
-@seeds
-def test_names_parse_in_every_layout(seed):
-    random = np.random.default_rng(seed)
-    subject = str(random.choice(["007", "Zoë O'Neil", "李明", "a-b_1"]))
-    walk = Walk(subject, str(random.choice(list(TAKES))), int(random.integers(1, 7)), int(random.choice(VIEWS)))
-    assert parse_walk(f"/data/video/{walk}") == walk
-    assert parse_walk(f"deep/{subject}/{subject}/{walk.condition.upper()}-{walk.take}/{walk.view}") == walk
-    assert parse_walk(f"{subject}-bkgrd-{walk.view:03d}") is None
-
-
-@seeds
-def test_alignment_fills_the_height_halves_the_mass_and_ignores_place_and_size(seed):
-    mask = masks(seed, VIEWS[seed], frames=1)[0]
-    aligned = align(mask)
-    assert is_aligned(aligned)
-    assert np.searchsorted(np.cumsum(aligned.sum(axis=0)), aligned.sum() / 2) in (31, 32)
-    np.testing.assert_array_equal(align(np.roll(mask, (seed - 9, 7 * seed), (0, 1))), aligned)
-    doubled = align(cv2.resize(mask, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST))
-    assert np.abs(doubled - aligned.astype(float)).mean() < 4
 
 
 @seeds
@@ -123,8 +98,9 @@ def test_an_interval_counts_people_not_frames(frames_each):
     assert accuracy(pd.concat([people] * frames_each)) == pytest.approx((50, 40, 60), abs=1.01)
 
 
-def test_names_stay_text_in_a_spreadsheet_and_come_back_unchanged(tmp_path):
-    names = ["=1+1", "@a", "'quoted", "-x", "007", "NA", "李明"]
-    write_csv(pd.DataFrame({"subject": names}), tmp_path / "table.csv")
-    assert not any(line[0] in "=@-" for line in (tmp_path / "table.csv").read_text("utf-8").splitlines())
-    assert read_predictions(tmp_path / "table.csv")["subject"].tolist() == names
+@pytest.mark.parametrize(
+    ("target", "by", "cause"), [("condition", "take", "divided by 'take'"), ("age", "walk", "target cannot be 'age'")]
+)
+def test_an_unknown_unit_or_target_is_refused(target, by, cause):
+    with pytest.raises(GaitError, match=cause):
+        hold_out(gappy_frames(0), target, 0, by)

@@ -1,0 +1,102 @@
+"""Opening an encoder's folder, for embedding and as a Keras model."""
+
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import keras
+import numpy as np
+import pytest
+from support import ROOT, aligned, refusal
+
+import gaitkeras
+from gaitkeras.cli import main
+from gaitkeras.encoder.embedder import load_embedder
+from gaitkeras.encoder.network import network_of
+from gaitkeras.encoder.stored import PACKAGED, StoredEncoder
+from gaitkeras.vision.silhouettes import mirrored
+
+
+def test_a_damaged_or_newer_encoder_is_refused(people, tmp_path):
+    model = shutil.copytree(PACKAGED, tmp_path / "model")
+    embed = ["embed", people, "--model", model, "--out", tmp_path / "out.npz"]
+    (model / "weights.npz").write_bytes((model / "weights.npz").read_bytes()[:-100])
+    assert "is damaged" in refusal(main, *embed)
+    (model / "encoder.json").write_text('{"format_version": 2}')
+    assert "newer gaitkeras" in refusal(main, *embed)
+
+
+OPEN_IN_KERAS = """
+import sys
+import gaitkeras
+assert "keras" not in sys.modules
+import keras, numpy as np
+np.save(sys.argv[3], keras.saving.load_model(sys.argv[1])(np.load(sys.argv[2])))
+assert not [name for name in sys.modules if name.startswith("gaitkeras.encoder")]
+"""
+EMBED_ONLY = """
+import sys
+import numpy as np
+from gaitkeras.encoder.embedder import load_embedder
+load_embedder()(np.zeros((9, 64, 64), np.uint8))
+print(sorted({"tensorflow", "keras", "pandas", "scipy"} & set(sys.modules)))
+"""
+WALK = aligned(1)
+WALKS = {"one frame": WALK[:1], "odd": WALK[:7], "mirrored": mirrored(WALK), "long": np.tile(WALK, (9, 1, 1))}
+
+
+@pytest.fixture(scope="module")
+def embed():
+    return load_embedder()
+
+
+@pytest.fixture(scope="module")
+def keras_models():
+    return gaitkeras.load_encoder(), network_of(StoredEncoder.load())
+
+
+@pytest.mark.parametrize("name", WALKS)
+def test_both_keras_models_give_the_embedders_unit_embedding(embed, keras_models, name):
+    assert np.linalg.norm(embed(WALKS[name])) == pytest.approx(1)
+    for model in keras_models:
+        np.testing.assert_allclose(model(WALKS[name][None])[0], embed(WALKS[name]), atol=1e-4)
+
+
+def test_a_saved_keras_file_opens_after_a_bare_import(embed, keras_models, tmp_path):
+    walks = np.stack([WALK, mirrored(aligned(2))])
+    keras_models[0].save(tmp_path / "encoder.keras")
+    np.save(tmp_path / "walks.npy", walks)
+    files = [tmp_path / name for name in ("encoder.keras", "walks.npy", "embeddings.npy")]
+    subprocess.run([sys.executable, "-c", OPEN_IN_KERAS, *files], cwd=ROOT, check=True)
+    np.testing.assert_allclose(np.load(files[2]), list(map(embed, walks)), atol=1e-4)
+
+
+def test_a_keras_file_that_names_our_class_opens_as_it_did_in_0_3_1(tiny_start, tmp_path):
+    network_of(StoredEncoder.load(tiny_start)).save(tmp_path / "old.keras")
+    with zipfile.ZipFile(tmp_path / "old.keras") as saved:
+        assert json.loads(saved.read("config.json"))["registered_name"] == "gaitkeras>Encoder"
+    reopened = keras.saving.load_model(tmp_path / "old.keras")
+    np.testing.assert_allclose(reopened(WALK[None])[0], load_embedder(tiny_start)(WALK), atol=1e-4)
+
+
+def test_embedding_loads_no_slow_library():
+    assert subprocess.check_output([sys.executable, "-c", EMBED_ONLY], cwd=ROOT, text=True) == "[]\n"
+
+
+def test_the_packaged_encoder_is_small():
+    assert sum(file.stat().st_size for file in PACKAGED.iterdir()) < 12e6
+
+
+def test_the_embedder_describes_the_packaged_encoder(embed):
+    assert (embed.size, embed.fingerprint[:8], embed.calibration.people) == (2048, "fe29df4d", 74)
+
+
+def test_a_walk_has_one_embedding_in_either_direction(embed):
+    assert embed(WALK) @ embed(mirrored(WALK)) == pytest.approx(1)
+
+
+def test_the_packaged_encoder_tells_walkers_apart(embed):
+    gallery, probes = (np.stack([embed(aligned(seed, take=take)) for seed in range(6)]) for take in (1, 2))
+    assert (probes @ gallery.T).argmax(1).tolist() == list(range(6))
