@@ -16,6 +16,7 @@ TRAINING_SUBJECTS = 74
 # Every condition and take: normal walks, then those with a bag, then those in a coat.
 ALL_TAKES = tuple((condition, take) for condition, last in TAKES.items() for take in range(1, last + 1))
 # This array has the profile of each subject, take and view, or zeros where the walk is missing.
+# `benchmarks.casia_b_profiles` writes it.
 PROFILES_FILE = Path(__file__).with_name("casia_b_profiles.npy")
 # It stores widths as bytes, in this many parts of a pixel.
 PARTS_OF_A_PIXEL = 8
@@ -37,7 +38,7 @@ class CasiaB:
 
     def recognises(self, walks: Sequence[Walk], read: Reader) -> bool:
         """Other data sets also have a walk called `001-nm-01-090`, so a part of this one must also look like it."""
-        if not all(map(_place, walks)):
+        if not all(map(place_of, walks)):
             return False
         if len(walks) >= EVIDENT_SHARE * len(SUBJECTS) * len(ALL_TAKES) * len(VIEWS):
             return True
@@ -45,14 +46,14 @@ class CasiaB:
 
     def profiles(self, walks: Sequence[Walk]) -> dict[Walk, np.ndarray]:
         table = np.load(PROFILES_FILE) / PARTS_OF_A_PIXEL
-        return {walk: table[place] for walk in walks if (place := _place(walk)) and table[place].any()}
+        return {walk: table[place] for walk in walks if (place := place_of(walk)) and table[place].any()}
 
     def gallery(self, walks: Sequence[Walk]) -> GalleryChoice:
         chosen = np.array([walk.condition == "nm" and walk.take <= GALLERY_TAKES for walk in walks])
         return GalleryChoice(chosen, "The gallery is nm-01 to nm-04 at one view.", ("NM", "BG", "CL"))
 
 
-def _place(walk: Walk) -> tuple[int, int, int] | None:
+def place_of(walk: Walk) -> tuple[int, int, int] | None:
     """Return a walk's place in the grid of subjects, takes and views, or None if the grid has no such walk."""
     try:
         return SUBJECTS.index(walk.subject), ALL_TAKES.index((walk.condition, walk.take)), VIEWS.index(walk.view)

@@ -156,7 +156,10 @@ class OpenSetTest:
         if seen := overlap.possible.intersection(self.split.test):
             notes.append(f"The encoder trained on subjects called {listed(seen)}: if they are these, it is no test.")
         if seen := overlap.namesakes.intersection(self.split.test):
-            notes.append(f"The subjects {listed(seen)} that the encoder trained on are those of another data set.")
+            notes.append(
+                f"The encoder trained on subjects called {listed(seen)}, whose walks look like those of another "
+                "data set: if they are these after all, it is no test."
+            )
         if unknown := embedder.lineage.unknown:
             notes.append(
                 f"The encoder descends from an unknown one ({unknown[:8]}), as release 0.3.1 did not record whom a "

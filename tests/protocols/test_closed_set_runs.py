@@ -39,11 +39,11 @@ def test_the_sweep_learns_and_writes_every_file(sweep):
     assert re.findall(r'src="([^,]*)', report) == ["data:image/png;base64"] * 7
 
 
-def test_another_rate_computes_no_feature_and_gets_its_own_folder(sweep, tiny, tmp_path, monkeypatch):
+def test_another_rate_computes_no_feature_and_gets_its_own_folder(tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    run_sweep([*tiny, *ONE_FIT, "--lr", "1e-3"])
     monkeypatch.setattr(FeatureCache, "compute", lambda *_: pytest.fail("a feature was computed again"))
-    for rate in ("1e-3", "1e-4"):
-        run_sweep([*tiny, *ONE_FIT, "--lr", rate])
+    run_sweep([*tiny, *ONE_FIT, "--lr", "1e-4"])
     assert len(list(tmp_path.glob("runs/*/results.csv"))) == 2
 
 

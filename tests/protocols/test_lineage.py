@@ -80,6 +80,8 @@ def test_all_of_casia_b_is_known_by_its_names_alone():
     [
         (grid(range(75, 79)), as_in_casia_b, CASIA_B),
         (grid([1, 2], views=[0]), as_in_casia_b, CASIA_B),
+        (grid(range(75, 87)), lambda walk: figure(1.1 * CASIA_B.profiles([walk])[walk]), CASIA_B),
+        (grid(range(75, 87)), lambda walk: figure(np.full(4, 12)), None),
         (grid(range(75, 79)), someone_else, None),
         (grid(range(1, 201)), as_in_casia_b, None),
         (grid(range(75, 79), views=[45]), as_in_casia_b, None),
