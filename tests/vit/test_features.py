@@ -85,7 +85,7 @@ def test_a_damaged_cache_is_rebuilt(pretrained, two_walks, empty_cache):
 
 def test_a_kernel_that_strays_on_the_data_is_not_chosen(pretrained, data, monkeypatch):
     assert precision.choose_kernel("auto", 0, pretrained, data, Metadata.load(data), 0)[0] != "float32"
-    monkeypatch.setattr(precision, "MIN_COSINE", 1.0)
+    monkeypatch.setattr(precision, "MIN_PROBE_COSINE", 1.0)
     assert precision.choose_kernel("auto", 0, pretrained, data, Metadata.load(data), 0)[0] == "float32"
 
 
