@@ -12,8 +12,10 @@ import cv2
 import joblib
 import numpy as np
 import pandas as pd
+from gaitkeras.vision.foreground import walker_mask
+from gaitkeras.vision.scene import with_scenes
 
-from benchmarks.filming import film, write_video
+from gaitkeras.datasets.filming import film, write_video
 from benchmarks.strangers import open_set_rates
 from gaitkeras._support.command import Parser, command
 from gaitkeras.encoder.embedder import Embedder
@@ -21,9 +23,7 @@ from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.evaluation.retrieval import mean_silhouette
 from gaitkeras.media.footage import OpenClip
 from gaitkeras.media.sources import input_clips, without_faults
-from gaitkeras.vision.foreground import walker_mask
 from gaitkeras.vision.reading import Track, input_tracks
-from gaitkeras.vision.scene import with_scenes
 
 
 def read(folder: Path, seed: int) -> tuple[np.ndarray, np.ndarray | None, float]:

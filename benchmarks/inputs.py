@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 import gaitkeras
-from benchmarks.filming import film, write_video
+from gaitkeras.datasets.filming import film, write_video
 from gaitkeras.datasets.synthetic import Walker
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.vision.silhouettes import align

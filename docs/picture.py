@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 import gaitkeras
-from benchmarks.filming import film, write_video
+from gaitkeras.datasets.filming import film, write_video
 from gaitkeras.datasets.synthetic import Walker
 from gaitkeras.vision.silhouettes import align
 

@@ -6,12 +6,17 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks import filming
+import gaitkeras
+from gaitkeras.datasets import filming
+from gaitkeras.vision.reading import Track, input_tracks
 from gaitkeras.datasets.synthetic import Walker
 from gaitkeras.encoder.design import Design
 from gaitkeras.vision.silhouettes import align
 
 ROOT = Path(__file__).parent.parent
+# Real footage, which is not part of the project. Tests that need it skip where it is absent.
+REAL = ROOT.parent / "shared/data"
+needs_real_data = pytest.mark.skipif(not REAL.is_dir(), reason="the real footage is absent")
 TINY = Design(branches=2, stem=4, shape=4, row=8, strip=8, vector=4, nuisances=2)
 
 
@@ -40,6 +45,16 @@ def write_frames(folder, frames, name="{:03d}.png", first=1):
     for number, frame in enumerate(frames, first):
         cv2.imencode(Path(name).suffix, frame)[1].tofile(folder / name.format(number))
     return folder
+
+
+def vector(path, **options):
+    """Embed an input that must give exactly one walk."""
+    (found,) = gaitkeras.embed(path, **options)
+    return found.vector
+
+
+def tracks_of(path):
+    return [track for track in input_tracks([path]) if isinstance(track, Track)]
 
 
 def tar_gz(files):

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from gaitkeras import __version__
 from gaitkeras._support.command import Parser, command
-from gaitkeras.cli import data, gallery, models, recognition
+from gaitkeras.cli import data, gallery, models, recognition, tracking
 
 # The function that adds each command, in the order in which `--help` lists them.
 COMMANDS = (
     recognition.add_enroll,
     recognition.add_identify,
     recognition.add_verify,
+    tracking.add_track,
     gallery.add_list,
     gallery.add_forget,
     recognition.add_embed,

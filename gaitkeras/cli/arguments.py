@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
-from gaitkeras._support.command import Parser
+from gaitkeras._support.command import Parser, rate
 
 # The part of the parser to which each command is added.
 Commands: TypeAlias = "_SubParsersAction[Parser]"
-INPUT_HELP = "a video, a folder of one walk's frames or masks, a .pkl, or a tree of those"
+INPUT_HELP = "a video, a folder of one walk's frames or masks, a file of arrays, or a tree of those"
 
 
 def add_command(
@@ -23,6 +23,11 @@ def add_command(
 
 def add_inputs(parser: ArgumentParser) -> None:
     parser.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help=INPUT_HELP)
+    add_fps(parser)
+
+
+def add_fps(parser: ArgumentParser) -> None:
+    parser.add_argument("--fps", type=rate, help="the frames a second of folders and arrays (default: by the stride)")
 
 
 def add_gallery(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import gaitkeras
 from gaitkeras._support.command import add_beam_option, count
-from gaitkeras.cli.arguments import Commands, add_command
+from gaitkeras.cli.arguments import Commands, add_command, add_fps
 from gaitkeras.cli.printing import print_row
 from gaitkeras.errors import printable
 
@@ -21,11 +21,12 @@ def add_convert(commands: Commands) -> None:
         help="space the frames over those that show a whole walker (the default), or over all",
     )
     parser.add_argument("--frames", type=count, default=6, metavar="N", help="frames to sample from a walk (6)")
+    add_fps(parser)
     add_beam_option(parser)
 
 
 def _convert(given: Namespace) -> None:
-    metadata = gaitkeras.convert(given.source, given.data, given.sampling, given.frames, given.beam)
+    metadata = gaitkeras.convert(given.source, given.data, given.sampling, given.frames, given.beam, given.fps)
     print(f"Wrote {printable(str(given.data))}: {metadata.summary()}")
 
 

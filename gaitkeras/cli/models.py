@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import gaitkeras
-from gaitkeras.cli.arguments import INPUT_HELP, Commands, add_command
+from gaitkeras.cli.arguments import INPUT_HELP, Commands, add_command, add_fps
 from gaitkeras.cli.printing import print_results, print_row
 from gaitkeras.protocols.closed_set.options import add_encoder_options
 from gaitkeras.vit.presets import EXPORT_FORMATS
@@ -18,11 +18,14 @@ def add_train(commands: Commands) -> None:
     start.add_argument("--start", default="packaged", metavar="MODEL", help="the first weights (default: packaged)")
     start.add_argument("--from-scratch", action="store_true", help="start from no weights")
     add_encoder_options(parser)
+    add_fps(parser)
 
 
 def _train(given: Namespace) -> None:
     start = None if given.from_scratch else given.start
-    folder = gaitkeras.train(given.data, given.out, start, given.steps, given.lr, given.batch_size, given.seed)
+    folder = gaitkeras.train(
+        given.data, given.out, start, given.steps, given.lr, given.batch_size, given.seed, given.fps
+    )
     print_row(f"Wrote {folder}")
 
 
@@ -31,12 +34,13 @@ def add_predict(commands: Commands) -> None:
     parser.add_argument("model", type=Path, metavar="SAVED_MODEL", help="a fit's saved_model folder")
     parser.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help=f"an image, {INPUT_HELP}")
     parser.add_argument("--json", action="store_true", help="print one JSON list, with every class's probability")
+    add_fps(parser)
 
 
 def _predict(given: Namespace) -> None:
     from gaitkeras.serving.predict import each_prediction
 
-    predictions = each_prediction(given.model, given.inputs)
+    predictions = each_prediction(given.model, given.inputs, given.fps)
     print_results(predictions, given.json, lambda it: (it.input, it.label, f"{it.probabilities[it.label]:.3f}"))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import gaitkeras
 from gaitkeras._support.command import count, rate
-from gaitkeras.cli.arguments import Commands, add_command, add_gallery, add_inputs, add_model
+from gaitkeras.cli.arguments import Commands, add_command, add_fps, add_gallery, add_inputs, add_model
 from gaitkeras.cli.printing import counted_walks, print_results, print_row
 from gaitkeras.errors import GaitError
 
@@ -22,7 +22,9 @@ def add_enroll(commands: Commands) -> None:
 
 
 def _enroll(given: Namespace) -> None:
-    done = gaitkeras.enroll(given.name, *given.inputs, gallery=given.gallery, model=given.model, tracks=given.track)
+    done = gaitkeras.enroll(
+        given.name, *given.inputs, gallery=given.gallery, model=given.model, tracks=given.track, fps=given.fps
+    )
     repeats = f"; {done.already_there} already there" if done.already_there else ""
     print_row(f"Enrolled {counted_walks(done.added)} of {given.name}{repeats}")
 
@@ -39,7 +41,7 @@ def _identify(given: Namespace) -> None:
     from gaitkeras.recognition.api import each_match
     from gaitkeras.recognition.gallery import UNKNOWN
 
-    matches = each_match(given.inputs, given.gallery, given.model, _false_accept_rate(given), given.render)
+    matches = each_match(given.inputs, given.gallery, given.model, _false_accept_rate(given), given.render, given.fps)
     print_results(matches, given.json, lambda it: (it.input, it.track, it.name or UNKNOWN, f"{it.score:.3f}"))
 
 
@@ -47,11 +49,12 @@ def add_verify(commands: Commands) -> None:
     parser = add_command(commands, "verify", _verify, "tell whether two walks are one person's")
     parser.add_argument("first", type=Path, metavar="A", help="one walk")
     parser.add_argument("second", type=Path, metavar="B", help="another")
+    add_fps(parser)
     _add_decision(parser)
 
 
 def _verify(given: Namespace) -> None:
-    verdict = gaitkeras.verify(given.first, given.second, given.model, _false_accept_rate(given))
+    verdict = gaitkeras.verify(given.first, given.second, given.model, _false_accept_rate(given), given.fps)
     if given.json:
         print(json.dumps(asdict(verdict)))
     else:
@@ -69,7 +72,7 @@ def add_embed(commands: Commands) -> None:
 def _embed(given: Namespace) -> None:
     from gaitkeras.recognition.embedding import embed_to_file
 
-    written, faults = embed_to_file(given.inputs, given.out, given.model)
+    written, faults = embed_to_file(given.inputs, given.out, given.model, given.fps)
     print_row(f"Wrote {given.out}: {counted_walks(written)}")
     if faults:
         raise GaitError.of(faults)

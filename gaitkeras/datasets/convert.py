@@ -17,16 +17,18 @@ from typing import Any
 
 import cv2
 import joblib
+import numpy as np
 
 from gaitkeras._support import beam as beam_runner
 from gaitkeras._support.console import progress
 from gaitkeras._support.files import digest, is_vacant, read_checked, remove_partial, staged, write_checked
 from gaitkeras.datasets.metadata import Metadata, Record
 from gaitkeras.datasets.naming import NAMING, Roster, open_data_set, unnameable
-from gaitkeras.datasets.sampled_frames import read_clip
-from gaitkeras.datasets.sampling import SAMPLING_METHODS, Sampling
+from gaitkeras.datasets.sampled_frames import SAMPLING_METHODS, Sampling, encoded_scenes, encoded_silhouettes
 from gaitkeras.errors import GaitError, keeping_flags
 from gaitkeras.media.sources import Clip, Skipped, clips_within
+from gaitkeras.vision.reading import ClipReader, Track
+from gaitkeras.vision.silhouettes import at_frame_rate
 from gaitkeras.walks import InputKind, Walk
 
 # What became of a clip. A bare Walk is one whose folder is empty.
@@ -36,7 +38,12 @@ PARENT_CHECK_SECONDS = 0.2
 
 
 def convert(
-    source: Path | str, data: Path | str, sampling: str = "gait", frames: int = 6, beam: Sequence[str] | None = None
+    source: Path | str,
+    data: Path | str,
+    sampling: str = "gait",
+    frames: int = 6,
+    beam: Sequence[str] | None = None,
+    fps: float | None = None,
 ) -> Metadata:
     """Convert walks to a data set of TFRecords, which only its owner may read.
 
@@ -46,6 +53,7 @@ def convert(
         sampling: `gait` spaces the sampled frames over those that show a whole walker, and `uniform` over all.
         frames: The number of frames to sample from each walk.
         beam: The options of an Apache Beam pipeline to do the work on. The default is this machine's cores.
+        fps: The frames a second of folders and arrays. The default is 25, unless the stride shows otherwise.
 
     Returns:
         The data set's description, which also lists the missing walks and the files that were skipped.
@@ -63,14 +71,14 @@ def convert(
     if not is_vacant(data):
         raise GaitError(f"{data} already exists and is not empty: choose another folder, or delete it")
     beam_options = None if beam is None else beam_runner.pipeline_options(beam)
-    with open_data_set(source) as (clips, roster):
+    with open_data_set(source, fps) as (clips, roster):
         for place in (data.parent, data):
             remove_partial(place, data.name)
         if beam is None:
             pool = joblib.Parallel(-1, return_as="generator", initializer=_end_with, initargs=(os.getpid(),))
             results = pool(joblib.delayed(encode_part)(part, chosen, roster.can_label) for part in clips)
         else:
-            results = _on_beam(source.absolute(), len(clips), chosen, data, beam_options)
+            results = _on_beam(source.absolute(), fps, len(clips), chosen, data, beam_options)
         # Imported here so that the workers, which import this module, never load TensorFlow.
         from gaitkeras.datasets.records import RecordWriter
 
@@ -122,20 +130,31 @@ def encode_part(part: list[Clip | Skipped], sampling: Sampling, can_label: bool)
         elif clip.walk and clip.form == "empty":
             outcomes.append(clip.walk)
         else:
-            walk, skipped = read_clip(clip, sampling)
-            outcomes += skipped
-            if walk:
-                packed, count = zlib.compress(walk.silhouettes.tobytes(), 1), len(walk.silhouettes)
-                indices = walk.frame_indices.tolist()
-                outcomes.append(Record(clip.walk, clip.path, walk.kind, walk.frames, indices, packed, count))
+            reader = ClipReader(clip, is_strict=False)
+            outcomes += [
+                one if isinstance(one, Skipped) else _record(reader, one, sampling) for one in reader.lone_walk()
+            ]
     return outcomes
 
 
-def _on_beam(source: Path, parts: int, sampling: Sampling, data: Path, options: Any) -> Iterator[list[Outcome]]:
+def _record(reader: ClipReader, track: Track, sampling: Sampling) -> Record:
+    indices, silhouettes = sampling.pick(track, reader.frame_count), track.silhouettes
+    if reader.is_trusted:
+        # Published protocols read every mask of a walk, cut off or not.
+        silhouettes = np.stack([seen.silhouette for seen in track.sightings])[at_frame_rate(track.times)]
+    kind: InputKind = "silhouette" if reader.shows_masks else "rgb"
+    frames = encoded_silhouettes(track, indices) if reader.shows_masks else encoded_scenes(reader.footage, indices)
+    packed = zlib.compress(silhouettes.tobytes(), 1)
+    return Record(reader.clip.walk, reader.clip.path, kind, frames, indices, packed, len(silhouettes))
+
+
+def _on_beam(
+    source: Path, fps: float | None, parts: int, sampling: Sampling, data: Path, options: Any
+) -> Iterator[list[Outcome]]:
     """Workers leave a file for each part. Read in order, those give the very records of a local run."""
     data.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(f"-{data.name}", ".partial-", data.parent) as scratch:
-        beam_runner.run_parts(partial(_start_worker, source, sampling, Path(scratch)), parts, options)
+        beam_runner.run_parts(partial(_start_worker, source, fps, sampling, Path(scratch)), parts, options)
         for number in range(parts):
             content = read_checked(Path(scratch) / str(number))
             if content is None:
@@ -143,9 +162,9 @@ def _on_beam(source: Path, parts: int, sampling: Sampling, data: Path, options: 
             yield pickle.loads(content)
 
 
-def _start_worker(source: Path, sampling: Sampling, scratch: Path) -> Callable[[int], None]:
+def _start_worker(source: Path, fps: float | None, sampling: Sampling, scratch: Path) -> Callable[[int], None]:
     held = ExitStack()
-    clips, roster = held.enter_context(open_data_set(source))
+    clips, roster = held.enter_context(open_data_set(source, fps))
     atexit.register(held.close)
 
     def encode(number: int) -> None:

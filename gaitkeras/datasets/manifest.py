@@ -7,16 +7,18 @@ import os
 import re
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
+from fractions import Fraction
 from pathlib import Path
 
 from gaitkeras._support.console import say
 from gaitkeras.errors import GaitError
+from gaitkeras.media.frames import MAX_FPS
 from gaitkeras.walks import name_key, person_name
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
-COLUMNS = ("path", "subject", "condition", "view", "take")
+COLUMNS = ("path", "subject", "condition", "view", "take", "fps")
 # A larger file is taken to be something else.
 MAX_MANIFEST_BYTES = 256 * 2**20
 # The most rows that may stand above the header.
@@ -32,6 +34,8 @@ class Label:
     condition: str = "nm"
     view: int = 0
     take: int | None = None
+    # It says how to read the walk, and so is no part of which walk it is.
+    fps: float | None = field(default=None, compare=False)
 
 
 def read_manifest(file: Path) -> dict[str, Label]:
@@ -51,7 +55,7 @@ def read_manifest(file: Path) -> dict[str, Label]:
             row = dict(zip(header, cells + [""] * len(header), strict=False))
             label = _label({name: row[name] for name in COLUMNS if name in row})
             path = Path(os.path.abspath(file.parent / row["path"].replace("\\", "/"))).as_posix()
-            if labels.setdefault(path, label) != label:
+            if astuple(labels.setdefault(path, label)) != astuple(label):
                 raise ValueError(f"an earlier row labels {row['path']} otherwise: keep one")
         except ValueError as error:
             raise GaitError(f"{file}, line {line}: {error}") from None
@@ -87,7 +91,7 @@ def _table(file: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
 
 def _label(row: dict[str, str]) -> Label:
     for name, value in row.items():
-        if not value and name != "take":
+        if not value and name not in ("take", "fps"):
             raise ValueError(f"its {name} is empty: fill it in, or delete the row")
         if any(unicodedata.category(character) == "Cc" for character in value):
             raise ValueError(f"its {name} holds a line break or control character: check the quotes")
@@ -96,7 +100,16 @@ def _label(row: dict[str, str]) -> Label:
     if not take and (both := _CONDITION_AND_TAKE.fullmatch(condition)):
         condition, take = both.groups()
     view = _whole("view", row.get("view", "0"), 360)
-    return Label(person_name(row["subject"]), condition, view, _whole("take", take, 10**9) if take else None)
+    number = _whole("take", take, 10**9) if take else None
+    return Label(person_name(row["subject"]), condition, view, number, _fps(row["fps"]) if row.get("fps") else None)
+
+
+def _fps(text: str) -> float:
+    with suppress(ValueError, ZeroDivisionError):
+        # Fractions such as 30000/1001 are how ffprobe prints rates.
+        if 0 < (rate := Fraction(text.lower().removesuffix("fps").replace(",", "."))) <= MAX_FPS:
+            return float(rate)
+    raise ValueError(f"its fps cannot be {text}: give the frames a second, such as 30")
 
 
 def _whole(name: str, text: str, most: int) -> int:

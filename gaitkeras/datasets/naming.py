@@ -120,16 +120,17 @@ class Roster:
 
 
 @contextmanager
-def open_data_set(path: Path) -> Iterator[tuple[Source, Roster]]:
-    """Open a folder, an archive or a manifest."""
+def open_data_set(path: Path, fps: float | None = None) -> Iterator[tuple[Source, Roster]]:
+    """Open a folder, an archive or a manifest. `fps` is the rate of the images and arrays that no row gives one."""
     suffix = path.suffix.lower() if path.is_file() else ""
     if suffix in SPREADSHEET_SUFFIXES:
         raise GaitError(f"{path} is a spreadsheet: save it as CSV UTF-8, and give that")
     manifest = read_manifest(path) if suffix in MANIFEST_SUFFIXES else {}
-    with Source.of(manifest) if manifest else Source.at(path) as source:
+    rates = {listed: label.fps or fps for listed, label in manifest.items()}
+    with Source.of(rates) if manifest else Source.at(path, fps) as source:
         if not len(source):
             cause = source.skipped[0] if source.skipped else "check the path"
-            raise GaitError(f"{path} holds no images, videos, pickles or archives: {cause}")
+            raise GaitError(f"{path} holds no images, videos, arrays or archives: {cause}")
         yield source, Roster(source, manifest)
 
 

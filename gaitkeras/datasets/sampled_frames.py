@@ -1,40 +1,48 @@
-"""Decoding a clip into a sampled walk: the per-walk work of conversion and prediction. No TensorFlow."""
+"""Which frames of a walk the ViT sees, and how they are encoded. Conversion and prediction share this."""
 
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 
-from gaitkeras.datasets.sampling import Sampling, encode_scene
-from gaitkeras.errors import GaitError
-from gaitkeras.media.footage import OpenClip, as_bgr
-from gaitkeras.media.sources import Clip, Skipped
-from gaitkeras.vision.gait_frames import SampledWalk, kind_of, sample_masks, sample_scenes
-from gaitkeras.walks import InputKind
+from gaitkeras.media.footage import Footage
+from gaitkeras.media.images import as_bgr
+from gaitkeras.vision.reading import Track
+from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, enlarge
+from gaitkeras.walks import FRAME_SIZE
+
+SAMPLING_METHODS = ("gait", "uniform")
+JPEG_QUALITY = 95
 
 
-def read_clip(
-    clip: Clip, sampling: Sampling, wanted: InputKind | None = None
-) -> tuple[SampledWalk | None, list[Skipped]]:
-    """Return the walk, or None if it is unusable, and whatever was left out.
+@dataclass(frozen=True)
+class Sampling:
+    """`gait` samples among the frames that show a whole walker, and `uniform` among all of the clip's."""
 
-    `wanted` is a model's input kind: silhouettes are cut out of RGB footage for it, but masks cannot become RGB.
-    """
-    with OpenClip(clip) as opened:
-        try:
-            footage = opened.footage()
-            if kind_of(footage) == "silhouette":
-                if wanted == "rgb":
-                    raise GaitError("it shows silhouettes, but the model was trained on RGB: give it the video")
-                walk = sample_masks(footage, opened.rate, sampling)
-            elif wanted and clip.form == "images" and len(clip.files) == 1:
-                walk = _photograph(next(footage()), wanted)
-            else:
-                background = opened.background()
-                walk = sample_scenes(lambda: map(as_bgr, footage()), opened.rate, sampling, background, wanted or "rgb")
-        except GaitError as error:
-            return None, [*opened.damaged.values(), Skipped(clip.path, str(error), clip.walk)]
-    return walk, list(opened.damaged.values())
+    method: str = "gait"
+    frames: int = 6
+
+    def pick(self, track: Track, clip_frames: int) -> list[int]:
+        """Return evenly spaced frames of the clip, counted from 0. A short walk repeats some."""
+        whole = [seen.frame for seen, is_whole in zip(track.sightings, track.in_walk, strict=True) if is_whole]
+        pool = whole if self.method == "gait" else range(clip_frames)
+        return [pool[int((number + 0.5) * len(pool) / self.frames)] for number in range(self.frames)]
 
 
-def _photograph(image: np.ndarray, wanted: InputKind) -> SampledWalk:
-    if wanted == "silhouette":
-        raise GaitError("it is an RGB image, but the model was trained on silhouettes: give it masks or a video")
-    return SampledWalk("rgb", [encode_scene(as_bgr(image))], np.zeros(1, int), np.empty(0))
+def encoded_silhouettes(track: Track, indices: list[int]) -> list[bytes]:
+    """Enlarge a track's silhouettes in these frames to grey PNGs. A frame without one is black."""
+    by_frame = {seen.frame: seen.silhouette for seen in track.sightings}
+    black = np.zeros((SILHOUETTE_SIZE, SILHOUETTE_SIZE), np.uint8)
+    return [cv2.imencode(".png", enlarge(by_frame.get(index, black))[..., 0])[1].tobytes() for index in indices]
+
+
+def encoded_scenes(footage: Footage, indices: list[int]) -> list[bytes]:
+    """Read these frames again, and resize each whole scene to a JPEG. The next frame stands in for a damaged one."""
+    encoded: list[bytes] = []
+    for frame in footage.frames():
+        while frame.index >= indices[len(encoded)]:
+            resized = cv2.resize(as_bgr(frame.image), (FRAME_SIZE, FRAME_SIZE), interpolation=cv2.INTER_AREA)
+            encoded.append(cv2.imencode(".jpg", resized, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes())
+            if len(encoded) == len(indices):
+                return encoded
+    return encoded

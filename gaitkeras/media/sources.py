@@ -1,29 +1,43 @@
-"""Finding the clips in a folder or archive: each a video, a pickle, or the images of one walk."""
+"""Finding the clips in a folder or archive: each a video, a file of arrays, or the images of one walk."""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from gaitkeras.errors import GaitError, Refused
 from gaitkeras.media.archives import ARCHIVE_SUFFIX, MAX_MEMBER_BYTES, TOO_LARGE, Content, Tree, open_tree
+from gaitkeras.media.frames import check_length, checked_fps
 from gaitkeras.walks import Walk, parse_empty_scene, parse_walk
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".webp")
-VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".wmv")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".pbm", ".webp")
+ARRAY_SUFFIXES = (".pkl", ".pickle", ".npy", ".npz")
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".3gp", ".3g2", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".f4v", ".ogv", ".gif"),
+    *(".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".m2v", ".vob", ".mod", ".mxf", ".dv", ".y4m", ".mjpeg", ".mjpg"),
+    *(".h264", ".264", ".h265", ".265", ".hevc"),
+)
+# These files lie beside walks and cannot be walks. Any other file that is not read is counted as skipped.
+NOT_A_WALK = re.compile(
+    r"^[A-Z_]+$|(?i:\.(txt|md|rst|csv|tsv|json|xml|ya?ml|toml|ini|cfg|log|html?|pdf|docx?|xlsx?|ods|py|ipynb|sh|m|bat"
+    r"|srt|vtt|aae|xmp|thm|url|lnk|db|wav|mp3|m4a|md5|sha256)$)"
+)
+UNKNOWN_KIND = "not a kind of file that is read: save it as MP4, PNG or .npy, or move it away"
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 MAX_NESTING = 4
-MAX_FRAMES = 20_000
-NOTHING = "holds no video, image or .pkl file: check the path"
+NOTHING = "holds no video, image or array: check the path"
+# Images whose names differ before the frame's number are separate walks, if each has at least this many.
+MIN_SERIES_FRAMES = 10
 # A smaller archive, such as one subject's, goes to a worker whole; a larger one is shared out.
 WORKER_ARCHIVE_BYTES = 32 * 2**20
 
 Outcome = TypeVar("Outcome")
-Form = Literal["images", "video", "pickle", "archive", "empty"]
+Form = Literal["images", "video", "array", "archive", "empty"]
 
 
 @dataclass(frozen=True)
@@ -38,34 +52,43 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Clip:
-    """Files that belong together, ready to be sent to a worker."""
+    """Files that belong together, ready to be sent to a worker.
+
+    `walk` is what their name says, if it says so. `fps` is the rate of images or arrays, if the user gave one.
+    """
 
     path: str
     form: Form
     walk: Walk | None
     files: dict[str, Content]
-    background: Content | None = None
+    folder: str
     depth: int = 0
+    fps: float | None = None
 
     @property
     def content(self) -> Content:
-        """The one file of a video, pickle or archive."""
+        """The one file of a video, array or archive."""
         (only,) = self.files.values()
         return only
+
+    def path_of(self, name: str) -> str:
+        """Return the path of one of its files."""
+        return _join(self.folder, name)
 
 
 class Source(ExitStack):
     """Open files. Listing them is quick; each part, a clip and its faults, is read only when it is asked for."""
 
-    def __init__(self) -> None:
+    def __init__(self, fps: float | None = None) -> None:
         super().__init__()
+        self._fps = checked_fps(fps)
         self.skipped: list[Skipped] = []
         self.synthetic = False
-        self._listed: list[tuple[Clip, Tree, str, list[str], str | None]] = []
+        self._listed: list[tuple[Clip, Tree, str, list[str]]] = []
 
     @classmethod
-    def at(cls, path: Path) -> "Source":
-        source = cls()
+    def at(cls, path: Path, fps: float | None = None) -> "Source":
+        source = cls(fps)
         try:
             source._add(Path(os.path.abspath(path)))
         except GaitError as error:
@@ -73,10 +96,11 @@ class Source(ExitStack):
         return source
 
     @classmethod
-    def of(cls, paths: Iterable[str]) -> "Source":
-        """List absolute paths in their order by name, and skip those that hold nothing."""
+    def of(cls, rates: Mapping[str, float | None]) -> "Source":
+        """List absolute paths, each with its frames a second, in their order by name. Skip those that hold nothing."""
         source = cls()
-        for path in sorted(paths, key=lambda path: (_by_number(path), path)):
+        for path in sorted(rates, key=lambda path: (_by_number(path), path)):
+            source._fps = checked_fps(rates[path])
             before = len(source) + len(source.skipped)
             try:
                 source._add(Path(path))
@@ -91,7 +115,7 @@ class Source(ExitStack):
 
     def listing(self) -> Iterator[tuple[Clip, int]]:
         """Yield each clip, unread, with its number of files."""
-        return ((clip, len(names)) for clip, _, _, names, _ in self._listed)
+        return ((clip, len(names)) for clip, _, _, names in self._listed)
 
     def __iter__(self) -> Iterator[list[Clip | Skipped]]:
         return map(self.part, range(len(self)))
@@ -103,30 +127,32 @@ class Source(ExitStack):
         yield from self.skipped
 
     def part(self, number: int) -> list[Clip | Skipped]:
-        clip, tree, folder, names, background = self._listed[number]
-        if len(names) > MAX_FRAMES:
-            return [Skipped(clip.path, str(too_many_frames(MAX_FRAMES)), clip.walk)]
+        clip, tree, folder, names = self._listed[number]
+        try:
+            check_length(len(names))
+        except Refused as error:
+            return [Skipped(clip.path, str(error), clip.walk)]
         if tree.is_archive and sum(tree.size(_join(folder, name)) for name in names) > MAX_MEMBER_BYTES:
             return [Skipped(clip.path, TOO_LARGE, clip.walk)]
-        files, scene = {}, None
+        files = {}
         faults: list[Clip | Skipped] = []
         for name in names:
             try:
                 files[name] = tree.read(_join(folder, name))
             except GaitError as error:
-                faults.append(Skipped(_join(clip.path.removesuffix(f"/{name}"), name), str(error), clip.walk))
-        try:
-            scene = tree.read(background) if background else None
-        except GaitError as error:
-            faults.append(Skipped(str(background), str(error)))
-        return [*faults, replace(clip, files=files, background=scene)] if files or not names else faults
+                faults.append(Skipped(clip.path_of(name), str(error), clip.walk))
+        return [*faults, replace(clip, files=files)] if files or not names else faults
 
     def _add(self, path: Path) -> None:
         if not path.exists():
             raise GaitError("does not exist: check the path")
         self.synthetic |= any((folder / SYNTHETIC_MARK).exists() for folder in path.parents)
         if path.is_file() and not ARCHIVE_SUFFIX.search(path.name):
-            self._list_folder(Tree(lambda _: path, lambda _: 0), "", path.parent.as_posix(), [path.name], 0)
+            tree, folder = Tree(lambda _: path, lambda _: 0), path.parent.as_posix()
+            if path.suffix.lower() in (*IMAGE_SUFFIXES, *ARRAY_SUFFIXES, *VIDEO_SUFFIXES):
+                self._list_folder(tree, "", folder, [path.name], 0)
+            else:  # A file that the user names is tried as a video, whatever it is called.
+                self._listed.append((Clip(path.as_posix(), "video", None, {}, folder), tree, "", [path.name]))
             return
         try:
             self._list(path, path.as_posix(), 0)
@@ -144,27 +170,26 @@ class Source(ExitStack):
             self._list_folder(tree, folder, _join(path, folder), sorted(tree.folders[folder], key=_by_number), depth)
 
     def _list_folder(self, tree: Tree, folder: str, path: str, names: list[str], depth: int) -> None:
-        def add(clip_path: str, form: Form, walk: Walk | None, files: list[str], background: str | None = None) -> None:
-            self._listed.append((Clip(clip_path, form, walk, {}, depth=depth), tree, folder, files, background))
+        def add(clip_path: str, form: Form, walk: Walk | None, files: list[str]) -> None:
+            self._listed.append((Clip(clip_path, form, walk, {}, path, depth, self._fps), tree, folder, files))
 
         # `001.tar.gz` counts as the folder `001`.
         plain = "/".join(ARCHIVE_SUFFIX.sub("", part) for part in path.split("/"))
         folder_walk = parse_walk(plain)
         if not names and folder_walk:
             add(path, "empty", folder_walk, [])
-        videos = [name for name in names if name.lower().endswith(VIDEO_SUFFIXES)]
-        scenes = {key: _join(folder, name) for name in videos if (key := parse_empty_scene(os.path.splitext(name)[0]))}
-        images: dict[Walk | None, list[str]] = defaultdict(list)
+        images = []
         for name in names:
             stem, suffix = os.path.splitext(name.strip())
             file = _join(path, name)
             if suffix.lower() in IMAGE_SUFFIXES:
-                images[folder_walk or parse_walk(re.sub(r"[-_]\d+$", "", stem))].append(name)
-            elif suffix.lower() == ".pkl":
-                add(file, "pickle", folder_walk or parse_walk(f"{plain}/{stem}"), [name])
-            elif suffix.lower() in VIDEO_SUFFIXES and not parse_empty_scene(stem):
-                walk = folder_walk or parse_walk(f"{plain}/{stem}")
-                add(file, "video", walk, [name], scenes.get((walk.subject, walk.view)) if walk else None)
+                images.append(name)
+            elif suffix.lower() in ARRAY_SUFFIXES:
+                add(file, "array", folder_walk or parse_walk(f"{plain}/{stem}"), [name])
+            elif suffix.lower() in VIDEO_SUFFIXES:
+                # CASIA-B keeps a clip of each empty room beside its walks.
+                if not parse_empty_scene(stem):
+                    add(file, "video", folder_walk or parse_walk(f"{plain}/{stem}"), [name])
             elif ARCHIVE_SUFFIX.search(name) and tree.size(_join(folder, name)) <= WORKER_ARCHIVE_BYTES:
                 add(file, "archive", None, [name])
             elif ARCHIVE_SUFFIX.search(name):
@@ -172,9 +197,14 @@ class Source(ExitStack):
                     self._list(tree.read(_join(folder, name)), file, depth + 1)
                 except GaitError as error:
                     self.skipped.append(Skipped(file, str(error)))
+            elif not NOT_A_WALK.search(name):
+                self.skipped.append(Skipped(file, UNKNOWN_KIND))
             self.synthetic |= name == SYNTHETIC_MARK
-        for walk, files in images.items():
-            add(_join(path, files[0]) if len(names) == 1 and not folder_walk else path, "images", walk, files)
+        series = {"": images} if folder_walk and images else _series(images)
+        for prefix, files in series.items():
+            is_lone = len(names) == 1 and not folder_walk
+            own_name = files[0] if is_lone else prefix if len(series) > 1 else ""
+            add(_join(path, own_name), "images", folder_walk or parse_walk(prefix), files)
 
 
 def clips_within(part: list[Clip | Skipped]) -> Iterator[Clip | Skipped]:
@@ -183,7 +213,7 @@ def clips_within(part: list[Clip | Skipped]) -> Iterator[Clip | Skipped]:
         if isinstance(clip, Skipped) or clip.form != "archive":
             yield clip
             continue
-        with Source() as source:
+        with Source(clip.fps) as source:
             try:
                 source._list(clip.content, clip.path, clip.depth + 1)
             except GaitError as error:
@@ -191,16 +221,13 @@ def clips_within(part: list[Clip | Skipped]) -> Iterator[Clip | Skipped]:
             yield from source.clips()
 
 
-def too_many_frames(limit: int) -> Refused:
-    return Refused(f"over {limit:,} frames; cut it into walks")
-
-
-def input_clips(inputs: Sequence[Path | str]) -> Iterator[Clip | Skipped]:
+def input_clips(inputs: Sequence[Path | str], fps: float | None = None) -> Iterator[Clip | Skipped]:
     """Yield every clip in a command's inputs, or why there is none."""
+    checked_fps(fps)
     for path in map(Path, inputs):
         found = False
         try:
-            with Source.at(path) as source:
+            with Source.at(path, fps) as source:
                 for clip in source.clips():
                     if isinstance(clip, Skipped) or clip.form != "empty":
                         found = True
@@ -212,11 +239,19 @@ def input_clips(inputs: Sequence[Path | str]) -> Iterator[Clip | Skipped]:
             yield Skipped(str(path), NOTHING)
 
 
+def single_clip(path: Path, fps: float | None = None) -> Clip:
+    """Return the one clip that a path holds."""
+    first, *others = islice(without_faults(input_clips([path], fps)), 2)
+    if others:
+        raise GaitError(f"{path} holds several clips: give one video, or one folder of frames")
+    return first
+
+
 def without_faults(outcomes: Iterable[Outcome | Skipped]) -> Iterator[Outcome]:
     """Raise at the first fault."""
     for outcome in outcomes:
         if isinstance(outcome, Skipped):
-            raise GaitError(str(outcome))
+            raise GaitError.of([outcome])
         yield outcome
 
 
@@ -224,6 +259,21 @@ def _join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder and name else folder or name
 
 
+def _series(images: list[str]) -> dict[str, list[str]]:
+    """Group a folder's images into walks, by what comes before each one's frame number."""
+    by_prefix, unnamed = defaultdict(list), defaultdict(list)
+    for name in images:
+        by_prefix[re.sub(r"[-_ (]*\d+\)?$", "", os.path.splitext(name.strip())[0])].append(name)
+    for prefix in [prefix for prefix in by_prefix if not parse_walk(prefix)]:
+        unnamed[prefix] = by_prefix.pop(prefix)
+    # A clock in the names changes their prefix every second, within one walk.
+    has_clock = any(re.search(r"(\d\d\D?){3}|\d\.$", prefix) for prefix in unnamed)
+    if unnamed and (has_clock or min(map(len, unnamed.values())) < MIN_SERIES_FRAMES):
+        return {**by_prefix, "": sorted((name for names in unnamed.values() for name in names), key=_by_number)}
+    return {**by_prefix, **unnamed}
+
+
 def _by_number(name: str) -> list[str]:
-    """Sort frame 9 before frame 10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())]
+    """Sort frame 9 before frame 10, whatever pads the number, and 0.5 seconds after 0.25."""
+    parts = re.split(r"\s*(\d+)(\.\d+(?=\.\w+$))?", name.lower())
+    return [part.zfill(20) if place % 3 == 1 else part or "" for place, part in enumerate(parts)]

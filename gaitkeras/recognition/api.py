@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gaitkeras._support.console import say
 from gaitkeras.encoder.embedder import load_embedder
 from gaitkeras.errors import GaitError, all_results
 from gaitkeras.media.sources import Skipped, without_faults
@@ -14,8 +15,7 @@ from gaitkeras.recognition.gallery import Gallery, checked_name
 from gaitkeras.recognition.recogniser import Match, Recogniser
 from gaitkeras.recognition.rendering import Rendering
 from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE, checked_rate, threshold
-from gaitkeras.vision.quality import MIN_WALK_FRAMES, TOO_SHORT
-from gaitkeras.vision.reading import Track, input_tracks, is_ambiguous
+from gaitkeras.vision.reading import Track, input_tracks, is_ambiguous, usable_walks
 
 Location = Path | str
 # The most tracks that one message describes.
@@ -51,7 +51,12 @@ class Verdict:
 
 
 def enroll(
-    name: str, *inputs: Location, gallery: Location, model: Location | None = None, tracks: Collection[int] = ()
+    name: str,
+    *inputs: Location,
+    gallery: Location,
+    model: Location | None = None,
+    tracks: Collection[int] = (),
+    fps: float | None = None,
 ) -> Enrolment:
     """Add one person's walks to a gallery, all or none.
 
@@ -61,6 +66,7 @@ def enroll(
         gallery: The gallery's file, which is made if it is absent.
         model: An encoder's folder. The default is the packaged encoder.
         tracks: The numbers of this person's tracks, if the one input shows several people or walks.
+        fps: The frames a second of folders and arrays. The default is 25, unless the stride shows otherwise.
 
     Returns:
         How many walks were added, and how many were already there.
@@ -75,7 +81,7 @@ def enroll(
     """
     checked_name(name)
     embedder = load_embedder(model)
-    found = list(without_faults(_long_tracks(inputs)))
+    found = list(without_faults(usable_walks(input_tracks(inputs, fps))))
     if not found:
         raise GaitError("there is nothing to enrol: give a video, or a folder of frames")
     if tracks:
@@ -100,6 +106,7 @@ def identify(
     model: Location | None = None,
     false_accept_rate: float = FALSE_ACCEPT_RATE,
     render: Location | None = None,
+    fps: float | None = None,
 ) -> list[Match]:
     """Name the walker of each track in the inputs, or say that they are unknown.
 
@@ -109,9 +116,10 @@ def identify(
         model: An encoder's folder. The default is the packaged encoder.
         false_accept_rate: The share of strangers that may be given a name.
         render: A new `.mp4` file to write, with the answers drawn on the one input video.
+        fps: The frames a second of folders and arrays. The default is 25, unless the stride shows otherwise.
 
     Returns:
-        A match for each track, in the order of the inputs.
+        A match for each walk, in the order of the inputs. People whose walk is unusable are logged, with the cause.
 
     Raises:
         IncompleteResults: Some input gave no walk. The error's `results` are the matches of all the others.
@@ -121,29 +129,42 @@ def identify(
         >>> for match in gaitkeras.identify("hall.mp4", gallery="people.db"):
         ...     print(match.track, match.name or "unknown", match.score)
     """
-    return all_results(each_match(inputs, gallery, model, false_accept_rate, render))
+    return all_results(each_match(inputs, gallery, model, false_accept_rate, render, fps))
 
 
 def each_match(
-    inputs: Sequence[Location], gallery: Location, model: Location | None, rate: float, render: Location | None
+    inputs: Sequence[Location],
+    gallery: Location,
+    model: Location | None,
+    rate: float,
+    render: Location | None,
+    fps: float | None,
 ) -> Iterator[Match | Skipped]:
     """Yield a match or a fault for each walk, so that one bad file does not lose the rest."""
     rendering = Rendering(inputs, Path(render)) if render else None
     recogniser = Recogniser(gallery, model, rate)
-    for track in _long_tracks(inputs):
+    for track in input_tracks(inputs, fps):
         if isinstance(track, Skipped):
             yield track
             continue
-        match = recogniser.match(track)
+        match = None if track.problem else recogniser.match(track)
         if rendering:
             rendering.add(track, match)
-        yield match
+        if match:
+            yield match
+        elif track.has_place:
+            start, end = track.seconds
+            say(f"{track.input}, track {track.number} at {start:.1f}–{end:.1f} s: {track.problem}.")
     if rendering:
         rendering.write()
 
 
 def verify(
-    first: Location, second: Location, model: Location | None = None, false_accept_rate: float = FALSE_ACCEPT_RATE
+    first: Location,
+    second: Location,
+    model: Location | None = None,
+    false_accept_rate: float = FALSE_ACCEPT_RATE,
+    fps: float | None = None,
 ) -> Verdict:
     """Tell whether two inputs, of one walk each, are shown to be one person.
 
@@ -152,6 +173,7 @@ def verify(
         second: Another such input.
         model: An encoder's folder. The default is the packaged encoder.
         false_accept_rate: The share of pairs of different people that may be accepted.
+        fps: The frames a second of folders and arrays. The default is 25, unless the stride shows otherwise.
 
     Returns:
         The verdict, with the score and the threshold behind it.
@@ -165,13 +187,13 @@ def verify(
     """
     embedder = load_embedder(model)
     needed = round(threshold(np.empty(0), checked_rate(false_accept_rate), embedder.calibration.people), 4)
-    one, other = (embedder(_only_track(path).silhouettes) for path in (first, second))
+    one, other = (embedder(_only_track(path, fps).silhouettes) for path in (first, second))
     score = round(float(one @ other), 4)
     return Verdict(score >= needed, score, needed)
 
 
-def _only_track(path: Location) -> Track:
-    found = list(without_faults(_long_tracks([path])))
+def _only_track(path: Location, fps: float | None) -> Track:
+    found = list(without_faults(usable_walks(input_tracks([path], fps))))
     if is_ambiguous(found):
         # A lone track may be a bystander's, where the person who was meant gave no usable walk.
         problem = f"holds {len(found)} walks" if len(found) > 1 else "shows several people"
@@ -179,18 +201,15 @@ def _only_track(path: Location) -> Track:
     return found[0]
 
 
-def _long_tracks(inputs: Sequence[Location]) -> Iterator[Track | Skipped]:
-    for track in input_tracks(inputs):
-        is_short = isinstance(track, Track) and len(track.silhouettes) < MIN_WALK_FRAMES
-        yield Skipped(track.input, TOO_SHORT) if isinstance(track, Track) and is_short else track
-
-
 def _described(tracks: Sequence[Track]) -> str:
     def place(track: Track) -> str:
-        if track.boxes is None:
+        if not track.has_place:
             return ""
-        start, end = (track.boxes[at, ::2].mean() for at in (0, -1))
+        start, end = (np.clip(np.mean(track.sightings[at].box[::2]), 0, 1) for at in (0, -1))
         return f", from {start:.0%} to {end:.0%} of the width"
 
-    lines = [f"{t.number}: {t.seconds[0]:.1f}–{t.seconds[1]:.1f} s{place(t)}" for t in tracks[:LISTED_TRACKS]]
+    lines = [
+        f"{t.number}: {t.seconds[0]:.1f}–{t.seconds[1]:.1f} s{place(t)}"
+        for t in sorted(tracks, key=lambda track: track.number)[:LISTED_TRACKS]
+    ]
     return "; ".join(lines + ["`identify --render` shows the rest"] * (len(tracks) > LISTED_TRACKS))

@@ -14,7 +14,7 @@ from gaitkeras._support.threads import threaded
 from gaitkeras.encoder.embedder import Embedder, load_embedder
 from gaitkeras.errors import GaitError, all_results
 from gaitkeras.media.sources import Skipped
-from gaitkeras.vision.reading import Track, input_tracks
+from gaitkeras.vision.reading import Track, input_tracks, usable_walks
 
 # The arrays in a file of embeddings, by which an earlier one is recognised.
 EMBEDDINGS_MEMBERS = {"walks.npy", "tracks.npy", "embeddings.npy", "encoder.npy"}
@@ -26,7 +26,7 @@ class Embedding:
 
     Attributes:
         input: The path of the file or folder that shows the walk.
-        track: The walk's number within that input, from 1.
+        track: The track's number within that input, from 1.
         vector: A unit vector in float32.
     """
 
@@ -35,12 +35,13 @@ class Embedding:
     vector: np.ndarray
 
 
-def embed(*inputs: Path | str, model: Path | str | None = None) -> list[Embedding]:
+def embed(*inputs: Path | str, model: Path | str | None = None, fps: float | None = None) -> list[Embedding]:
     """Embed each walk in the inputs.
 
     Args:
         *inputs: Videos, folders of one walk's frames or masks, arrays of masks, or trees or archives of those.
         model: An encoder's folder. The default is the packaged encoder.
+        fps: The frames a second of folders and arrays. The default is 25, unless the stride shows otherwise.
 
     Returns:
         An embedding for each track, in the order of the inputs.
@@ -53,10 +54,12 @@ def embed(*inputs: Path | str, model: Path | str | None = None) -> list[Embeddin
         >>> first, second = gaitkeras.embed("ann-1.mp4", "ann-2.mp4")
         >>> score = first.vector @ second.vector
     """
-    return all_results(_each_embedding(inputs, load_embedder(model, threads=1)))
+    return all_results(_each_embedding(inputs, load_embedder(model, threads=1), fps))
 
 
-def embed_to_file(inputs: Sequence[Path], out: Path, model: Path | str | None) -> tuple[int, list[Skipped]]:
+def embed_to_file(
+    inputs: Sequence[Path], out: Path, model: Path | str | None, fps: float | None
+) -> tuple[int, list[Skipped]]:
     """Write the embeddings of the walks that can be read, for their owner alone. Return their number and the faults."""
     if out.suffix != ".npz" or out.is_dir():
         raise GaitError(f"cannot write the embeddings to {out}: give a file name that ends in .npz")
@@ -65,7 +68,7 @@ def embed_to_file(inputs: Sequence[Path], out: Path, model: Path | str | None) -
     embedder = load_embedder(model, threads=1)
     walks, tracks, faults = [], [], []
     with private_file(out) as stream, tempfile.TemporaryFile(dir=out.parent) as spool:
-        for outcome in progress(_each_embedding(inputs, embedder), "Embedding", None, "walk"):
+        for outcome in progress(_each_embedding(inputs, embedder, fps), "Embedding", None, "walk"):
             if isinstance(outcome, Skipped):
                 faults.append(outcome)
             else:
@@ -88,7 +91,9 @@ def _holds_embeddings(path: Path) -> bool:
         return False
 
 
-def _each_embedding(inputs: Sequence[Path | str], embedder: Embedder) -> Iterator[Embedding | Skipped]:
+def _each_embedding(
+    inputs: Sequence[Path | str], embedder: Embedder, fps: float | None
+) -> Iterator[Embedding | Skipped]:
     """Give each walk a core of its own, and read the next meanwhile. That is faster than sharing each walk out."""
 
     def embedded(track: Track | Skipped) -> Embedding | Skipped:
@@ -96,4 +101,4 @@ def _each_embedding(inputs: Sequence[Path | str], embedder: Embedder) -> Iterato
             return track
         return Embedding(track.input, track.number, embedder(track.silhouettes))
 
-    return threaded(embedded, zip(input_tracks(inputs)))
+    return threaded(embedded, zip(usable_walks(input_tracks(inputs, fps, is_strict=False))))

@@ -37,7 +37,7 @@ class Match:
 
     Attributes:
         input: The path of the file or folder that shows the walk.
-        track: The walk's number within that input, from 1.
+        track: The track's number within that input, from 1.
         name: The best candidate's name, or None if their score is below the threshold.
         score: The best candidate's score.
         candidates: Up to five people, the best first.

@@ -1,11 +1,12 @@
 """What training scenes are made of: photographed people, their cut-outs, backgrounds and objects."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from gaitkeras._support.console import progress
 from gaitkeras._support.files import write_text
@@ -20,6 +21,8 @@ PUPPETS_EACH = 4
 CUTOUT_ROWS = 190
 SCENE_ROWS = 720
 MIN_BACKGROUND_COLUMNS = 48
+# The labels of bags and purses in Clothing Co-Parsing, and the fewest pixels that show one whole.
+BAG_LABELS, MIN_BAG_AREA = (2, 33), 1500
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,12 @@ class Photograph:
 
     picture: np.ndarray
     bystanders: np.ndarray
+    bag: np.ndarray | None
 
 
 @dataclass(frozen=True)
 class Material:
-    """`cutouts`, `puppets` and `objects` are BGRA, and cropped to what they show."""
+    """`cutouts`, `puppets`, `objects` and `bags` are BGRA, and cropped to what they show. `decoys` are crops."""
 
     photographs: list[Photograph]
     cutouts: list[np.ndarray]
@@ -40,6 +44,8 @@ class Material:
     streets: list[np.ndarray]
     scenes: list[np.ndarray]
     objects: list[np.ndarray]
+    bags: list[np.ndarray]
+    decoys: list[np.ndarray] = field(default_factory=list)
 
     @classmethod
     def load(cls, people: Path, scenes: Path, objects: Path, boxes_file: Path) -> tuple["Material", "Material"]:
@@ -63,7 +69,8 @@ class Material:
         cutouts = [_at_rows(cropped(_without_fringe(photograph.picture)), CUTOUT_ROWS) for photograph in photographs]
         puppets = [cropped(puppet(skin, random)) for skin in map(skin_of, cutouts) for _ in range(PUPPETS_EACH)]
         streets = [street for street in map(_street, photographs) if street.shape[1] >= MIN_BACKGROUND_COLUMNS]
-        return cls(photographs, cutouts, puppets, streets or scenes, scenes, objects)
+        bags = [photograph.bag for photograph in photographs if photograph.bag is not None]
+        return cls(photographs, cutouts, puppets, streets or scenes, scenes, objects, bags or objects)
 
 
 def cropped(picture: np.ndarray) -> np.ndarray:
@@ -90,13 +97,16 @@ def _at_rows(picture: np.ndarray, rows: int) -> np.ndarray:
 
 
 def _photograph(file: Path, boxes: list[list[float]]) -> Photograph:
-    mask = np.uint8(255) * _read(file.with_suffix(".png")).any(-1)
+    picture, labels = _read(file), np.asarray(Image.open(file.with_suffix(".png")))
+    mask, bag = np.uint8(255) * (labels > 0), np.uint8(255) * np.isin(labels, BAG_LABELS)
     bystanders = np.zeros_like(mask)
     for box in boxes:
         left, top, right, bottom = np.multiply(box, mask.shape[::-1] * 2).round().astype(int)
         is_labelled = np.count_nonzero(mask[top:bottom, left:right]) > 0.8 * np.count_nonzero(mask)
         bystanders[top:bottom, left:right] |= np.uint8(0 if is_labelled else 255)
-    return Photograph(np.dstack([_read(file), mask]), bystanders)
+    own_bag = cropped(np.dstack([picture, bag]))
+    is_whole = np.count_nonzero(bag) > max(MIN_BAG_AREA, 0.5 * own_bag[..., 3].size)
+    return Photograph(np.dstack([picture, mask]), bystanders, own_bag if is_whole else None)
 
 
 def _without_fringe(picture: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 from huggingface_hub import hf_hub_download
 from keras import layers, ops
 from safetensors.numpy import load_file
@@ -15,6 +16,17 @@ BACKBONE = "timm/resnet18.a1_in1k"
 STAGE_WIDTHS = (64, 128, 256)
 # ImageNet's pixels have about this mean and spread in every channel.
 PIXEL_MEAN, PIXEL_SPREAD = 114.0, 57.5
+
+
+class Enlarged(layers.Layer):
+    """Bilinear upsampling. Keras's own needs the size in advance, and frames come in every size."""
+
+    def __init__(self, factor: int) -> None:
+        super().__init__()
+        self.factor = factor
+
+    def call(self, x: Any) -> Any:
+        return ops.cast(tf.image.resize(x, tf.shape(x)[1:3] * self.factor), self.compute_dtype)
 
 
 def mask_network() -> keras.Model:
@@ -29,9 +41,7 @@ def mask_network() -> keras.Model:
         x = _conv(_merged(x, skip, f"skip{width}"), width, side, f"decoder{width}")
     masks = layers.Conv2D(2, 3, padding="same", name="masks")(x)
     presence = layers.Conv2D(1, 1, name="presence")(_conv(sixteenths, 64, 1, "judge"))
-    return keras.Model(
-        pixels, layers.Concatenate()([masks, layers.UpSampling2D(8, interpolation="bilinear")(presence)])
-    )
+    return keras.Model(pixels, layers.Concatenate()([masks, Enlarged(8)(presence)]))
 
 
 def proposal_network() -> keras.Model:
@@ -106,7 +116,7 @@ def _conv(x: Any, width: int, side: int, name: str, norm: str = "", stride: int 
 
 
 def _merged(coarse: Any, fine: Any, name: str) -> Any:
-    return layers.UpSampling2D(interpolation="bilinear")(coarse) + _conv(fine, coarse.shape[-1], 1, name)
+    return Enlarged(2)(coarse) + _conv(fine, coarse.shape[-1], 1, name)
 
 
 def _backbone(pixels: Any) -> list[Any]:

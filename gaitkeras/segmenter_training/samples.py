@@ -37,19 +37,21 @@ def mask_sample(material: Material, random: np.random.Generator) -> tuple[np.nda
         return Place(centre.x + offset * centre.rows, centre.y + lower * between(-0.02, 0.25) * centre.rows, rows)
 
     kind, target = random.random(), None
-    if kind < 0.27:
+    if kind > 0.87 and material.decoys:
+        stage.picture = stage.choose(material.decoys)[:, :: random.choice([-1, 1])].astype(np.float32)
+    elif kind < 0.25:
         target = stage.add_photograph(stage.choose(material.photographs), place)
     else:
         for _ in range(random.poisson(0.4)):
             stage.add_thing(beside(-0.1, -1))
-        if kind < 0.86:
+        if kind < 0.79:
             for _ in range(random.poisson(0.42)):
                 stage.add_person(beside(0.07, -1))
             target = stage.add_person(place)
-        elif kind < 0.95:
-            stage.add_thing(Place(place.x, place.y, place.rows * np.exp(between(-0.3, 0.7))))
-        else:
-            stage.add_person(beside(0.3, 0) if kind < 0.975 else _too_near(centre, random))
+        elif kind < 0.85:
+            stage.add_person(beside(0.3, 0) if kind < 0.81 else _too_near(centre, random))
+        elif kind < 0.93:
+            stage.add_thing(Place(place.x, place.y, place.rows * np.exp(between(-0.3, 0.9))))
     if random.random() < 0.15:
         stage.add_person(beside(0.09 if target else 0.3, 1))
     if random.random() < 0.12:
@@ -95,15 +97,15 @@ def proposal_sample(material: Material, random: np.random.Generator) -> tuple[np
 
 def _too_near(place: Place, random: np.random.Generator) -> Place:
     """Place somebody so large that only a part of them is in the picture."""
-    rows = CROP_PERSON_ROWS * random.uniform(2, 3.5)
+    rows = CROP_PERSON_ROWS * np.exp(random.uniform(0.55, 1.5))
     return Place(place.x, place.y + random.uniform(-0.4, 0.4) * rows, rows)
 
 
 def _outside(random: np.random.Generator) -> tuple[slice, slice]:
     """Choose the part of a crop that lies beyond the frame's edge."""
-    columns, rows, everything = random.integers(1, 50), 1 + min(int(random.exponential(16)), 70), slice(None)
+    columns, rows, everything = random.integers(1, 50), 1 + min(int(random.exponential(20)), 70), slice(None)
     sides = [(everything, slice(columns)), (everything, slice(-columns, None))]
-    return [*sides, (slice(rows // 2), everything), (slice(-rows, None), everything)][random.integers(4)]
+    return [*sides, (slice(3 * rows // 4), everything), (slice(-rows, None), everything)][random.integers(4)]
 
 
 def _overlaid(stage: Stage, figure: Figure | None) -> np.ndarray:

@@ -40,7 +40,7 @@ class Stage:
         self.picture = self._background()
         # All that stands in one picture has the same light and floor.
         self._floor_shadow = random.uniform(0.15, 0.7) * (random.random() < 0.5)
-        self._wall_shadow = random.uniform(0.1, 0.55) * (random.random() < 0.22)
+        self._wall_shadow = random.uniform(0.1, 0.65) * (random.random() < 0.25)
         self._reflection = random.uniform(0.15, 0.7) * (random.random() < 0.18)
 
     def choose(self, items: Sequence[Item]) -> Item:
@@ -64,6 +64,8 @@ class Stage:
         else:
             cutout = self.choose(self.material.cutouts)
             cutout = _striding(cutout, random) if kind < 0.75 else cutout
+        if random.random() < 0.16:
+            cutout = _carrying(cutout, self.choose(self.material.bags), random)
         return self._record(place, self._stand(cutout, place, 0.08 if kind < 0.52 else 0.2))
 
     def add_thing(self, place: Place) -> None:
@@ -99,7 +101,7 @@ class Stage:
         (layer,) = self._placed([cutout], source, place, squeeze)
         colours, mask = np.ascontiguousarray(layer[..., :3]), layer[..., 3] / 255
         colours *= np.float32(np.exp(random.normal(-0.1, 0.3)))
-        if random.random() < 0.25:
+        if random.random() < 0.2:
             colours = self._camouflaged(colours, mask, place)
         self._cast(colours, mask, place)
         self._cover(colours, cv2.GaussianBlur(mask, (3, 3), random.uniform(0.3, 0.7)))
@@ -107,7 +109,7 @@ class Stage:
 
     def _camouflaged(self, colours: np.ndarray, mask: np.ndarray, place: Place) -> np.ndarray:
         """Bring the top or the trousers near to the colour of what lies behind them."""
-        first, last = self.choose([(-0.35, 0.03), (0.03, 0.45), (-0.6, 0.6)])
+        first, last = self.choose([(-0.35, 0.03), (0.03, 0.45), (-0.35, 0.45)])
         rows = slice(max(round(place.y + first * place.rows), 0), max(round(place.y + last * place.rows), 0))
         if (inside := np.uint8(1) * (mask[rows] > 0.5)).any():
             own, behind = (np.float32(cv2.mean(image[rows], inside)[:3]) for image in (colours, self.picture))
@@ -159,7 +161,9 @@ class Stage:
 
     def _view(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
         picture, random = self.choose(pictures), self.random
-        step = np.exp(random.uniform(-0.3, 1))
+        if random.random() < 0.3:
+            picture = cv2.transpose(picture) if random.random() < 0.5 else cv2.flip(picture, 0)
+        step = np.exp(random.uniform(-0.9, 1))
         x, y = random.random(2) * np.maximum(np.subtract(picture.shape[1::-1], np.multiply(self.shape[::-1], step)), 0)
         motion, flags = np.array([[step, 0, x], [0, step, y]]), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(picture, motion, self.shape[::-1], None, flags, cv2.BORDER_REFLECT).astype(np.float32)
@@ -172,6 +176,24 @@ class Stage:
         grains = [random.standard_normal((cells, cells), np.float32) * random.uniform(0, 0.09) for cells in (2, 7, 50)]
         shade = 1 + sum(cv2.resize(grain, self.shape[::-1]) for grain in grains)
         return cv2.merge([shade * float(level) for level in random.uniform(40, 230) * random.uniform(0.8, 1.15, 3)])
+
+
+def _carrying(cutout: np.ndarray, bag: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Hang a photographed bag on somebody's back or at their side."""
+    rows = len(cutout)
+    wide = cv2.copyMakeBorder(cutout, 0, 0, rows // 3, rows // 3, cv2.BORDER_CONSTANT)
+    y = rows * (random.uniform(0.26, 0.36) if random.random() < 0.7 else random.uniform(0.45, 0.65))
+    edges = np.flatnonzero(wide[round(y) - 8 : round(y) + 8, :, 3].any(0))
+    if not len(edges):
+        return cutout
+    size = rows * random.uniform((0.12, 0.16), (0.24, 0.36))
+    x = (edges[0] - size[0] / 4 if random.random() < 0.5 else edges[-1] + size[0] / 4) + random.normal(0, 2)
+    motion = np.column_stack([np.diag(size / bag.shape[1::-1]), (x, y) - size / 2])
+    hung = cv2.warpAffine(bag, motion, wide.shape[1::-1], flags=cv2.INTER_NEAREST)
+    if random.random() < 0.5:
+        hung[..., :3] //= 3
+    front, back = (hung, wide) if random.random() < 0.6 else (wide, hung)
+    return cropped(np.where(front[..., 3:] > 127, front, back))
 
 
 def _striding(cutout: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -1,7 +1,7 @@
 """From photographs to the segmenter's two ONNX files."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,10 @@ from gaitkeras.training.loop import run_epochs
 PEAK_RATE = 1.2e-3
 WEIGHT_DECAY = 0.03
 # History and checkpoints come after each round of this many steps.
-ROUND_STEPS = 250
-SCORED_BATCHES = 12
+ROUND_STEPS = 500
+SCORED_BATCHES = 8
+# Decoys come after this share of the mask network's steps.
+PLAIN_SHARE = 0.35
 
 Batch = tuple[np.ndarray, np.ndarray]
 
@@ -33,11 +35,15 @@ class Task:
     loss: Callable[[Any, Any], Any]
     batch_size: int
 
-    def batches(self, material: Material, first_step: int = 0) -> Iterator[Batch]:
-        """Each batch depends on its step alone, so that a resumed fit sees the same ones."""
+    def batches(self, material: Material, first_step: int = 0, plain_steps: int = 0) -> Iterator[Batch]:
+        """Each batch depends on its step alone, so that a resumed fit sees the same ones.
+
+        Decoys are left out of the first `plain_steps`: they are a hard lesson until people are learnt.
+        """
+        plain = replace(material, decoys=[])
         for step in count(first_step):
-            random = np.random.default_rng(step)
-            pictures, targets = zip(*(self.sample(material, random) for _ in range(self.batch_size)), strict=True)
+            random, used = np.random.default_rng(step), plain if step < plain_steps else material
+            pictures, targets = zip(*(self.sample(used, random) for _ in range(self.batch_size)), strict=True)
             yield np.stack(pictures), np.stack(targets)
 
 
@@ -63,5 +69,10 @@ def fit(task: Task, trained: Material, held_out: Material, folder: Path, steps: 
     length = min(steps, ROUND_STEPS)
     folder.mkdir(exist_ok=True)
     return network, run_epochs(
-        network, folder, steps // length, length, lambda done: task.batches(trained, done * length), test
+        network,
+        folder,
+        steps // length,
+        length,
+        lambda done: task.batches(trained, done * length, int(PLAIN_SHARE * steps)),
+        test,
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from gaitkeras._support.files import read_versioned, write_versioned
-from gaitkeras.datasets.sampling import Sampling
+from gaitkeras.datasets.sampled_frames import Sampling
 from gaitkeras.errors import GaitError
 from gaitkeras.walks import InputKind
 

@@ -11,7 +11,7 @@ import keras
 
 from gaitkeras import __version__
 from gaitkeras._support.files import read_versioned, staged, write_versioned
-from gaitkeras.datasets.sampling import Sampling
+from gaitkeras.datasets.sampled_frames import Sampling
 from gaitkeras.encoder import classifier as encoder_classifier
 from gaitkeras.errors import GaitError, first_line
 from gaitkeras.serving.card import ModelCard

@@ -1,49 +1,24 @@
 """Masks to the field's aligned 64×64 silhouettes, and those to the ViT's frames."""
 
-from functools import reduce
-
 import cv2
 import numpy as np
 
+from gaitkeras.media.frames import FRAME_RATE
 from gaitkeras.walks import FRAME_SIZE
 
 SILHOUETTE_SIZE = 64
 CENTRE_COLUMN = 32
-# CASIA-B's. Walks filmed at another rate are brought to this one.
-FRAME_RATE = 25
+# A gap of up to this many seconds is filled from the frames around it. A longer one is closed.
 LONGEST_BRIDGE = 0.2
 # A blob under this share of the largest is a speck, unless it lies near the body.
 SPECK_SHARE = 0.1
-# How near, in multiples of its own size: subtraction often cuts off a head or a foot.
+# A blob is near within this many times its own size: subtraction often cuts off a head or a foot.
 PART_REACH = 2
-
-
-def _brightest(image: np.ndarray) -> np.ndarray:
-    """Each pixel's brightest channel; `max` over so short an axis is many times slower."""
-    return image if image.ndim == 2 else reduce(np.maximum, np.moveaxis(image, 2, 0))
-
-
-def looks_like_mask(image: np.ndarray) -> bool:
-    """Tell a mask, which is black with one bright value, from a photograph."""
-    values = _brightest(image[::2, ::2])
-    peak = float(values.max())
-    black, bright = np.mean(values <= 0.05 * peak), np.mean(values >= 0.85 * peak)
-    # A failed subtraction can fill an aligned frame with white.
-    return bool(black + bright > 0.8 and (black > 0.3 or image.shape[:2] == (SILHOUETTE_SIZE, SILHOUETTE_SIZE)))
-
-
-def as_mask(image: np.ndarray) -> np.ndarray:
-    """Return a mask as grey uint8 in which the body is bright, whatever value it was saved with."""
-    grey = _brightest(image)
-    peak = float(grey.max())
-    if grey.dtype == np.uint8 and (peak == 0 or peak > 160):
-        return grey
-    return cv2.convertScaleAbs(grey.astype(np.float32), alpha=255 / peak if peak > 0 else 0)
 
 
 def is_aligned(mask: np.ndarray) -> bool:
     """Tell whether a mask has the aligned size and a body that fills its height."""
-    return mask.shape == (SILHOUETTE_SIZE, SILHOUETTE_SIZE) and bool(mask[:2].any() and mask[-2:].any())
+    return mask.shape == (SILHOUETTE_SIZE, SILHOUETTE_SIZE) and bool(np.count_nonzero(mask[:2]) and np.count_nonzero(mask[-2:]))
 
 
 def body_of(mask: np.ndarray) -> np.ndarray:

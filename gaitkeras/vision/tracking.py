@@ -1,95 +1,217 @@
-"""Following each body from frame to frame. When in doubt a trail ends, for it must never mix two people."""
+"""Following each person from frame to frame. When in doubt a track ends, for it must never mix two people."""
 
-from collections.abc import Iterable, Iterator
+import zlib
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from gaitkeras.vision.foreground import Body, Box
-from gaitkeras.vision.silhouettes import align
+from gaitkeras.media.frames import Frame
+from gaitkeras.vision.detection import Box, Detection, box_areas, centre_and_height, shared_areas
+from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, align, is_aligned
 
-LOST_SECONDS = 0.5
-MIN_OVERLAP = 0.15
-# A body that covers this share of a trail's expected box has a claim on it.
-CLAIM = 0.45
-# Smaller than this beside another, a body is a piece of it rather than a second person.
-PERSON_SHARE = 0.6
-SETTLED_FRAMES = 4
-# Two minutes are more than recognition can use.
-MAX_TRAIL_FRAMES = 3000
-
-
-@dataclass
-class Trail:
-    """One body's sightings. `crowded` says that it is, or turned out to be, more than one person.
-
-    `company` counts the frames in which somebody else of its size was in view.
-    """
-
-    crowded: bool = False
-    company: int = 0
-    frames: list[int] = field(default_factory=list)
-    boxes: list[Box] = field(default_factory=list)
-    areas: list[int] = field(default_factory=list)
-    silhouettes: list[np.ndarray] = field(default_factory=list)
-
-    def add(self, frame: int, body: Body) -> None:
-        if len(self.frames) == MAX_TRAIL_FRAMES:
-            for sightings in (self.frames, self.boxes, self.areas, self.silhouettes):
-                del sightings[-2 * SETTLED_FRAMES]
-        self.frames.append(frame)
-        self.boxes.append(body.box)
-        self.areas.append(cv2.countNonZero(body.mask))
-        self.silhouettes.append(align(body.mask))
-
-    def expected(self, frame: int) -> np.ndarray:
-        recent, span = np.array(self.boxes[-2 * SETTLED_FRAMES :], float), self.frames[-2 * SETTLED_FRAMES :]
-        speed = (recent[-1] - recent[0]).reshape(2, 2).mean(0) / max(span[-1] - span[0], 1)
-        return np.asarray(np.median(recent + np.tile(speed, 2) * (frame - np.array(span))[:, None], axis=0))
+# A person who is out of sight for longer than this, in seconds, starts a new track.
+LOST_SECONDS = 1.5
+# A new track is dropped if it goes unseen for this long before it is confirmed.
+TENTATIVE_SECONDS = 0.2
+# A track is confirmed, and gets its number, once it has this many sightings over this many seconds.
+CONFIRMING_SIGHTINGS, CONFIRMING_SECONDS = 3, 0.25
+# A track starts only from a detection that is this sure.
+STARTING_CONFIDENCE = 0.9
+# A track ends at this many sightings, which is five minutes or more, so that memory stays bounded.
+MAX_SIGHTINGS = 15_000
+# The speed is fitted to the sightings of this many seconds.
+SPEED_SECONDS = 0.8
+# In body heights, a person is this near to where they were expected, plus this much for each second unseen.
+NEAR, DOUBT_PER_SECOND = 0.25, 0.35
+# Until a track has a speed, its person may move this many heights a second.
+FASTEST = 1.5
+# A height changes by less than this factor between sightings.
+MAX_GROWTH = 1.4
+# One person's colours differ by less than this between sightings, in grey levels.
+MAX_COLOUR_CHANGE = 42
+# The remembered colours move by this share toward each clear sighting.
+COLOUR_LEARNING = 0.15
+# After a gap, a person must fit their track this much better than any other, or it is left open who they are.
+CLEAR_MARGIN = 0.15
+# A blob that covers this share of somebody else's expected box may hold them too.
+CLAIM = 0.3
+# Somebody of at least this share of a person's height counts as their company.
+COMPANY_HEIGHT = 0.6
 
 
-def follow(bodies_by_frame: Iterable[list[Body]], rate: float) -> Iterator[Trail]:
-    """Yield each trail as it ends."""
-    live: list[Trail] = []
-    for frame, bodies in enumerate(bodies_by_frame):
-        ended, started = _advance(live, bodies, frame)
-        ended |= {index for index, trail in enumerate(live) if frame - trail.frames[-1] > LOST_SECONDS * rate}
-        yield from (live[index] for index in sorted(ended))
-        live = [trail for index, trail in enumerate(live) if index not in ended] + started
-    yield from live
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """What a track keeps of one detection. `box` is in shares of the frame, and `rows` and `bulk` size the body."""
 
+    frame: int
+    time: float
+    box: Box
+    confidence: float
+    is_cut_off: bool
+    is_hidden: bool
+    has_company: bool
+    rows: float
+    bulk: float
+    silhouette: np.ndarray
+    # The mask's place, in shares of the frame, and its shape and compressed pixels, if masks are kept.
+    mask: tuple[Box, tuple[int, ...], bytes] | None
 
-def _advance(live: list[Trail], bodies: list[Body], frame: int) -> tuple[set[int], list[Trail]]:
-    """Give each body to its trail. Return the trails that a merge or a split ends, and those that begin."""
-    old = np.array([trail.expected(frame) for trail in live]).reshape(-1, 1, 4)
-    new = np.array([body.box for body in bodies], float).reshape(1, -1, 4)
-    shared = np.maximum(np.minimum(old[..., 2:], new[..., 2:]) - np.maximum(old[..., :2], new[..., :2]), 0).prod(-1)
-    old_area, new_area = ((boxes[..., 2:] - boxes[..., :2]).prod(-1) for boxes in (old, new))
-    old_height, new_height = (boxes[..., 3] - boxes[..., 1] for boxes in (old, new))
-    overlap = shared / (old_area + new_area - shared)
-    settled = np.array([len(trail.frames) >= SETTLED_FRAMES for trail in live], bool)[:, None]
-    pairs = [pair for pair in zip(*linear_sum_assignment(-overlap), strict=True) if overlap[pair] >= MIN_OVERLAP]
-    unmatched = ~np.isin(np.arange(len(live)), [trail for trail, _ in pairs])[:, None]
-    newcomer = ~np.isin(np.arange(len(bodies)), [body for _, body in pairs])
-    absorbed = unmatched & settled & (shared > CLAIM * old_area) & (old_height > 0.4 * new_height)
-    parted = newcomer & (shared > CLAIM * new_area) & (new_height > PERSON_SHARE * old_height)
+    @classmethod
+    def of(
+        cls, frame: Frame, found: Detection, is_shared: bool = False, has_company: bool = False, keep_mask: bool = False
+    ) -> "Sighting":
+        rows, columns = frame.image.shape[:2]
 
-    ended: set[int] = set()
-    crowded = dict.fromkeys(range(len(bodies)), False)
-    for trail, body in pairs:
-        if absorbed[:, body].any():
-            ended |= {trail, *np.flatnonzero(absorbed[:, body]).tolist()}
-            crowded[body] = True
-        elif parted[trail].any() and new_height[0, body] > PERSON_SHARE * old_height[trail, 0]:
-            live[trail].crowded = True
-            ended.add(trail)
+        def shares(box: Box) -> Box:
+            return box[0] / columns, box[1] / rows, box[2] / columns, box[3] / rows
+
+        if is_aligned(found.mask) and found.box == (0, 0, columns, rows):
+            silhouette, height, bulk = found.mask, float(SILHOUETTE_SIZE), 1 / SILHOUETTE_SIZE**2
         else:
-            live[trail].add(frame, bodies[body])
-            live[trail].company += int((new_height > PERSON_SHARE * new_height[0, body]).sum() > 1)
-            del crowded[body]
-    started = [Trail(is_crowded) for is_crowded in crowded.values()]
-    for fresh, body in zip(started, crowded, strict=True):
-        fresh.add(frame, bodies[body])
-    return ended, started
+            silhouette, own_rows = align(found.mask), max(cv2.boundingRect(found.mask)[3], 1)
+            height = own_rows * (found.mask_box[3] - found.mask_box[1]) / len(found.mask)
+            bulk = cv2.countNonZero(found.mask) / own_rows**2
+        mask = (shares(found.mask_box), found.mask.shape, zlib.compress(found.mask.tobytes(), 1)) if keep_mask else None
+        flags = found.is_cut_off, found.is_hidden or is_shared, has_company
+        return cls(frame.index, frame.time, shares(found.box), found.confidence, *flags, height, bulk, silhouette, mask)
+
+
+@dataclass(eq=False)
+class _Followed:
+    """A track that has not ended. `path` has the time, x, y and height of its latest sightings."""
+
+    width: float
+    number: int = 0
+    is_in_doubt: bool = False
+    sightings: list[Sighting] = field(default_factory=list)
+    path: list[tuple[float, ...]] = field(default_factory=list)
+    speed: np.ndarray | None = None
+    place: np.ndarray = field(default_factory=lambda: np.zeros(3))
+    colours: np.ndarray | None = None
+
+    def add(self, sighting: Sighting, found: Detection, is_shared: bool) -> None:
+        self.sightings.append(sighting)
+        if is_shared:  # The blob's middle is nobody's.
+            return
+        self.width = found.box[2] - found.box[0]
+        self.path = [point for point in self.path if point[0] > sighting.time - SPEED_SECONDS]
+        self.path.append((sighting.time, *centre_and_height(found.box)))
+        path = np.array(self.path)
+        # A mask that loses its head or its legs for a moment must not shrink the person.
+        self.place = np.append(path[-1, 1:3], np.sort(path[-5:, 3])[min(len(path), 5) // 2])
+        if len(path) > 2 and path[-1, 0] - path[0, 0] > 0.1:
+            times = path[:, 0] - path[:, 0].mean()
+            self.speed = np.append(times @ path[:, 1:3] / (times @ times), 0)
+        if found.colours is not None and (self.colours is None or not found.is_hidden):
+            old = (
+                found.colours if self.colours is None else np.where(np.isnan(self.colours), found.colours, self.colours)
+            )
+            self.colours = old + COLOUR_LEARNING * np.nan_to_num(found.colours - old)
+
+    def unseen(self, time: float) -> float:
+        return time - self.path[-1][0]
+
+    def expected(self, time: float) -> Box:
+        x, y, height = self.place if self.speed is None else self.place + self.speed * self.unseen(time)
+        return x - self.width / 2, y - height / 2, x + self.width / 2, y + height / 2
+
+    def cost(self, time: float, found: Detection) -> float:
+        """Tell how badly a detection fits, from 0. Past any limit it is infinite."""
+        (x, y, height), (own_x, own_y, own_height) = centre_and_height(np.array([found.box, self.expected(time)]))
+        reach = NEAR + (FASTEST if self.speed is None else DOUBT_PER_SECOND) * self.unseen(time)
+        misfits = [np.hypot(x - own_x, y - own_y) / own_height / reach]
+        misfits.append(abs(np.log(height / own_height)) / np.log(MAX_GROWTH))
+        if found.colours is not None and self.colours is not None:
+            changes = np.abs(found.colours - self.colours).mean(1)
+            misfits.append(np.nanmean(changes) / MAX_COLOUR_CHANGE if not np.isnan(changes).all() else 1)
+        return float(np.mean(misfits)) if max(misfits) <= 1 else np.inf
+
+
+class Tracker:
+    """Takes a frame's detections at a time, and hands back each track's number and sightings when it ends."""
+
+    def __init__(self, separates_people: bool, keep_masks: bool = False) -> None:
+        self.separates_people, self.keep_masks = separates_people, keep_masks
+        self._live: list[_Followed] = []
+        self._numbered = 0
+        self._time = 0.0
+        self._glimpse: list[Sighting] = []
+
+    def expected(self, time: float) -> list[Box]:
+        return [person.expected(time) for person in self._live]
+
+    def update(self, frame: Frame, detections: list[Detection]) -> list[tuple[int, list[Sighting]]]:
+        shared = self._shared(frame.time, detections)
+        owners = self._owners(frame.time, detections, shared)
+        heights = [found.box[3] - found.box[1] for found in detections]
+        for at, found in enumerate(detections):
+            if not owners[at] and found.confidence >= STARTING_CONFIDENCE:
+                owners[at] = [_Followed(found.box[2] - found.box[0])]
+                self._live += owners[at]
+            has_company = sum(height > COMPANY_HEIGHT * heights[at] for height in heights) > 1
+            for person in owners[at]:
+                person.add(Sighting.of(frame, found, at in shared, has_company, self.keep_masks), found, at in shared)
+                self._confirm(person)
+        self._time = frame.time
+        ended = [person for person in self._live if self._has_ended(person, frame)]
+        self._live = [person for person in self._live if person not in ended]
+        return self._handed_back(ended)
+
+    def finish(self) -> list[tuple[int, list[Sighting]]]:
+        """End every track. A user's masks are a person even if they are too few to be confirmed."""
+        tracks, self._live = self._handed_back(self._live), []
+        return [(1, self._glimpse)] if self._glimpse and not (self._numbered or self.separates_people) else tracks
+
+    def _handed_back(self, ended: list[_Followed]) -> list[tuple[int, list[Sighting]]]:
+        self._glimpse = max([self._glimpse, *(person.sightings for person in ended if not person.number)], key=len)
+        return [(person.number, person.sightings) for person in ended if person.number]
+
+    def _shared(self, time: float, detections: list[Detection]) -> dict[int, list[_Followed]]:
+        """Find the blobs that hold several people, and who they are."""
+        if self.separates_people or not 0 < len(detections) < len(
+            confirmed := [one for one in self._live if one.number]
+        ):
+            return {}
+        expected = np.array([person.expected(time) for person in confirmed])
+        covered = shared_areas(expected, np.array([found.box for found in detections])) / box_areas(expected)[:, None]
+        claims: dict[int, list[_Followed]] = {}
+        for person, row in zip(confirmed, covered, strict=True):
+            if row.max() > CLAIM and person.sightings[-1].time == self._time:
+                claims.setdefault(int(row.argmax()), []).append(person)
+        return {blob: people for blob, people in claims.items() if len(people) > 1}
+
+    def _owners(
+        self, time: float, detections: list[Detection], shared: dict[int, list[_Followed]]
+    ) -> list[list[_Followed]]:
+        """Give each detection to its track, best fits first."""
+        owners = [shared.get(at, []) for at in range(len(detections))]
+        free = [one for one in self._live if not any(one in people for people in shared.values())]
+        costs = np.array([[person.cost(time, found) for found in detections] for person in free])
+        costs = costs.reshape(len(free), len(detections))
+        costs[:, list(shared)] = np.inf
+        # A confirmed track outranks a glimpse, which may be of the same person.
+        order = costs + np.array([not person.number for person in free]).reshape(-1, 1)
+        while order.size and np.isfinite(order.min()):
+            person, at = np.unravel_index(order.argmin(), order.shape)
+            rivals = np.flatnonzero(order[:, at] < order[person, at] + CLEAR_MARGIN)
+            if len(rivals) > 1 and all(free[rival].unseen(self._time) > TENTATIVE_SECONDS for rival in rivals):
+                for rival in rivals:
+                    free[rival].is_in_doubt, order[rival] = True, np.inf
+            else:
+                owners[at], order[person], order[:, at] = [free[person]], np.inf, np.inf
+        return owners
+
+    def _confirm(self, person: _Followed) -> None:
+        seconds = person.sightings[-1].time - person.sightings[0].time
+        if not person.number and len(person.sightings) >= CONFIRMING_SIGHTINGS and seconds >= CONFIRMING_SECONDS:
+            self._numbered += 1
+            person.number = self._numbered
+
+    def _has_ended(self, person: _Followed, frame: Frame) -> bool:
+        unseen, last = person.unseen(frame.time), person.sightings[-1]
+        # Whoever comes back in at the edge where somebody left may be another person.
+        is_brief = not person.number or (
+            last.is_cut_off and not last.is_hidden and min(last.box[0], 1 - last.box[2]) <= 0
+        )
+        return person.is_in_doubt or unseen > (TENTATIVE_SECONDS if is_brief else LOST_SECONDS) or len(person.sightings) >= MAX_SIGHTINGS

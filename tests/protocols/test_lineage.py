@@ -12,7 +12,7 @@ from experiments import standard_protocol
 from gaitkeras.datasets.casia_b import ALL_TAKES, CASIA_B, SUBJECTS
 from gaitkeras.datasets.data_set import DataSet
 from gaitkeras.datasets.metadata import Metadata
-from gaitkeras.datasets.sampling import Sampling
+from gaitkeras.datasets.sampled_frames import Sampling
 from gaitkeras.encoder.embedder import load_embedder
 from gaitkeras.encoder.lineage import Lineage
 from gaitkeras.encoder.overlap import Overlap, generation_of

@@ -16,7 +16,7 @@ import pytest
 from support import ROOT, aligned, masks, refusal
 
 import gaitkeras
-from benchmarks.filming import film, write_video
+from gaitkeras.datasets.filming import film, write_video
 from gaitkeras.cli import main
 from gaitkeras.encoder.stored import StoredEncoder
 

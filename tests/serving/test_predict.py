@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from support import crossing, film, records, refusal, write_frames
 
-from benchmarks.filming import write_video
+from gaitkeras.datasets.filming import write_video
 from experiments.frontal_view import PROTOCOL
 from gaitkeras import convert, load_classifier, predict
 from gaitkeras.cli import main

@@ -7,7 +7,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-NOISE, DRIFT = 3, 0.15
+from gaitkeras.media.video import h264_writer
+
+# The sensor's noise, in grey levels.
+NOISE = 3
+# The light drifts by this share.
+DRIFT = 0.15
+# This many frames of noise are drawn, and then reused.
 NOISE_FRAMES = 7
 
 
@@ -46,12 +52,10 @@ def film(masks: Iterable[np.ndarray], seed: int) -> Iterator[np.ndarray]:
         yield cv2.addWeighted(cv2.GaussianBlur(frame, (3, 3), 0.6), light, noise, 1, -4 * NOISE)
 
 
-def write_video(path: Path, frames: Iterable[np.ndarray], rate: float = 25) -> Path:
+def write_video(path: Path, images: Iterable[np.ndarray], rate: float = 25) -> Path:
+    """Write BGR images as H.264 in an MP4 file, whatever the path's suffix."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    frames = iter(frames)
-    first = next(frames)
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), rate, first.shape[1::-1])
-    for frame in chain([first], frames):
-        writer.write(frame)
-    writer.release()
+    with path.open("wb") as file, h264_writer(file) as write:
+        for index, image in enumerate(images):
+            write(image, index / rate)
     return path

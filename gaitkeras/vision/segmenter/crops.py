@@ -1,0 +1,75 @@
+"""The mask network: a place in a frame to the person who stands there."""
+
+import cv2
+import numpy as np
+
+from gaitkeras.vision.detection import Box, Detection
+from gaitkeras.vision.segmenter.design import CROP_PERSON_ROWS, CROP_SHAPE, MASK_STRIDE, OUTSIDE
+from gaitkeras.vision.segmenter.runtime import run_network
+from gaitkeras.vision.silhouettes import body_of
+
+# Logits are enlarged this much before they are cut, which leaves a silhouette soft edges.
+ENLARGEMENT = 4
+# Less sure than this, the network has seen nobody.
+MIN_CONFIDENCE = 0.35
+# A person is hidden when this share of their body is.
+HIDDEN_SHARE = 0.08
+# A person is cut off when their body passes the top or the bottom of the frame by this share of its height.
+CUT_SHARE = 0.02
+COLOUR_BANDS = 6
+# The least body, in the network's own pixels.
+MIN_BODY_AREA = 40
+
+
+def person_at(image: np.ndarray, x: float, y: float, height: float) -> Detection | None:
+    """Mask the person who is centred near this place in a BGR image, and is about this tall."""
+    crop, region = crop_at(image, x, y, height)
+    logits = run_network("masks", crop)
+    confidence = float(1 / (1 + np.exp(-logits[..., 2].mean())))
+    visible, whole = logits[..., 0] > 0, logits[..., :2].max(-1) > 0
+    if confidence < MIN_CONFIDENCE or visible.sum() < MIN_BODY_AREA:
+        return None
+    mask = body_of(_enlarged(logits[..., 0]))
+    # The guess at the whole body is vaguer than the visible mask, so it counts only where it is clearly more.
+    unseen = (logits[..., 1] > 0) & (logits[..., 0] < -1)
+    left, top, width, rows = cv2.boundingRect(mask | body_of(_enlarged(logits[..., 1])) if unseen.any() else mask)
+    scale = (region[3] - region[1]) / len(mask)
+    box = tuple((np.array([left, top, left + width, top + rows]) * scale + region[:2] * 2).tolist())
+    beyond = max(-box[1], box[3] - len(image)) / (rows * scale)
+    is_cut_off = beyond > CUT_SHARE or box[0] < 0.5 or box[2] > image.shape[1] - 0.5
+    is_hidden = not is_cut_off and unseen.sum() > HIDDEN_SHARE * whole.sum()
+    colours = _colours(crop[::MASK_STRIDE, ::MASK_STRIDE], logits[..., 0] > 1, top / ENLARGEMENT, rows / ENLARGEMENT)
+    return Detection(box, mask, region, confidence, is_cut_off, bool(is_hidden), colours)
+
+
+def crop_at(image: np.ndarray, x: float, y: float, height: float) -> tuple[np.ndarray, Box]:
+    """Return the network's input, and the part of the image that it shows."""
+    scale = height / CROP_PERSON_ROWS
+    rows, columns = CROP_SHAPE
+    region = x - scale * columns / 2, y - scale * rows / 2, x + scale * columns / 2, y + scale * rows / 2
+    left, top = (max(int(edge) - 2, 0) for edge in region[:2])
+    part = image[top : max(int(region[3]) + 3, 0), left : max(int(region[2]) + 3, 0)]
+    if not part.size:
+        return np.full((rows, columns, 3), OUTSIDE, np.uint8), region
+    # Bilinear sampling aliases when it shrinks by much, so whole halvings come first.
+    step = 1
+    while scale / step > 1.6 and min(part.shape[:2]) > 3:
+        part, step = cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * step
+    start = (np.array(region[:2]) - (left, top) + scale / 2) / step - 0.5
+    motion = np.column_stack([np.eye(2) * scale / step, start])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(part, motion, (columns, rows), None, flags, cv2.BORDER_CONSTANT, (OUTSIDE,) * 3), region
+
+
+def _enlarged(logits: np.ndarray) -> np.ndarray:
+    # The network learnt what share of each pixel the body covers, so shares are what is interpolated.
+    shares = (255 / (1 + np.exp(-logits.clip(-20, 20)))).astype(np.uint8)
+    large = cv2.resize(shares, None, fx=ENLARGEMENT, fy=ENLARGEMENT, interpolation=cv2.INTER_LINEAR)
+    return cv2.threshold(large, 127, 255, cv2.THRESH_BINARY)[1]
+
+
+def _colours(crop: np.ndarray, body: np.ndarray, top: float, rows: float) -> np.ndarray:
+    edges = np.linspace(top, top + rows, COLOUR_BANDS + 1).astype(int)
+    totals = np.pad(np.cumsum(np.einsum("yx,yxc->yc", body.astype(np.float32), crop), 0), ((1, 0), (0, 0)))
+    counts = np.diff(np.pad(np.cumsum(body.sum(1)), (1, 0))[edges])[:, None]
+    return np.where(counts > 12, np.diff(totals[edges], axis=0) / np.maximum(counts, 1), np.nan)

@@ -1,0 +1,141 @@
+"""The two networks together, as detectors."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from gaitkeras.errors import GaitError
+from gaitkeras.media.frames import Frame
+from gaitkeras.media.images import as_bgr
+from gaitkeras.vision.detection import Box, Detection, centre_and_height
+from gaitkeras.vision.segmenter.crops import person_at
+from gaitkeras.vision.segmenter.proposals import proposals, shrunk
+
+# The frame is searched for newcomers this often, in seconds. Those who are followed are masked in every frame.
+SEARCH_SECONDS = 0.25
+# Change is looked for in a copy of this height, in which the smallest person has 7 rows.
+CHANGE_ROWS = 84
+# A pixel has changed when it is this many grey levels off.
+CHANGE_LEVEL = 10
+# A person who is this share of their height off centre, or this much off in height, gets a second, better crop.
+OFF_CENTRE, OFF_SIZE = 0.09, 0.12
+# A proposal this near to a detection, in its heights, is that same person.
+SAME_PLACE = 0.13
+# Two masks are one person's if this share of the smaller lies in the other.
+SAME_MASK = 0.5
+# A newcomer has at least this many rows, and somebody who is already followed this many.
+NEWCOMER_ROWS, MIN_ROWS = 48, 36
+# In a crop that another detector made, the person fills at least this share of the height.
+CROP_FILL = 0.8
+
+
+class Segmenter:
+    """Follows people by masking a crop around each, and searches what has changed for newcomers."""
+
+    separates_people = True
+
+    def __init__(self) -> None:
+        self._searched_at = -math.inf
+        self._searched: np.ndarray | None = None
+        self._known: list[Box] = []
+        self._size: tuple[int, int] | None = None
+
+    def detect(self, frame: Frame, expected: Sequence[Box]) -> list[Detection]:
+        self._size = self._size or frame.size
+        if frame.size != self._size:
+            raise GaitError("its frames differ in size: give whole frames of one camera, or tight crops of one person")
+        is_due = frame.time - self._searched_at >= SEARCH_SECONDS
+        if not (expected or is_due):
+            return []
+        image = as_bgr(frame.image)
+        found = _distinct([_settled(image, *centre_and_height(box)) for box in expected])
+        if is_due:
+            self._searched_at = frame.time
+            region = self._changed(image, [person.box for person in found])
+            for place in proposals(image, region) if region else ():
+                if place[2] >= NEWCOMER_ROWS and not any(_is_at(person, *place) for person in found):
+                    found = _distinct([_settled(image, *place)], found)
+        return found
+
+    def _changed(self, image: np.ndarray, people: list[Box]) -> Box | None:
+        """Return the region that has changed since the last search, other than by the people who are followed."""
+        small = shrunk(image, min(CHANGE_ROWS, len(image)))
+        scale, before, known = len(small) / len(image), self._searched, self._known
+        self._known = people
+        if before is None:
+            self._searched = small
+            return 0, 0, image.shape[1], len(image)
+        changed = np.uint8(255) * (cv2.absdiff(small, before).max(-1) > CHANGE_LEVEL)
+        for box in (*known, *people):
+            left, top, right, bottom = np.maximum(np.multiply(box, scale) + (-1, -1, 2, 2), 0).astype(int).tolist()
+            changed[top:bottom, left:right] = 0
+        left, top, width, height = cv2.boundingRect(
+            cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones((2, 1), np.uint8))
+        )
+        self._searched = small
+        return (left / scale, top / scale, (left + width) / scale, (top + height) / scale) if width else None
+
+
+class CropSegmenter:
+    """Masks the one person in each of the colour crops that another detector made."""
+
+    separates_people = True
+
+    def detect(self, frame: Frame, expected: Sequence[Box]) -> list[Detection]:
+        person = _filling(frame.image)
+        # A tight crop touches its person on every side, so only the network's guess at more of them counts.
+        return [replace(person, is_cut_off=_overhang(person.box, frame.size) > 0.1)] if person else []
+
+    @staticmethod
+    def suits(images: Iterable[np.ndarray]) -> bool:
+        """Tell whether most of these images are upright, and filled by one person."""
+        votes = []
+        for image in images:
+            person = _filling(image) if image.shape[1] < len(image) else None
+            votes.append(person is not None and person.box[3] - person.box[1] > CROP_FILL * len(image))
+        return 2 * sum(votes) > len(votes)
+
+
+def _filling(image: np.ndarray) -> Detection | None:
+    return _settled(as_bgr(image), image.shape[1] / 2, len(image) / 2, 0.95 * len(image))
+
+
+def _overhang(box: Box, size: tuple[int, int]) -> float:
+    return max(-box[0], -box[1], box[2] - size[0], box[3] - size[1]) / (box[3] - box[1])
+
+
+def _settled(image: np.ndarray, x: float, y: float, height: float) -> Detection | None:
+    person = person_at(image, x, y, height)
+    if person is not None:
+        own_x, own_y, own_height = centre_and_height(person.box)
+        if math.hypot(own_x - x, own_y - y) > OFF_CENTRE * height or abs(own_height / height - 1) > OFF_SIZE:
+            return person_at(image, own_x, own_y, own_height) if own_height >= MIN_ROWS else None
+    return person
+
+
+def _is_at(person: Detection, x: float, y: float, height: float) -> bool:
+    own_x, own_y, own_height = centre_and_height(person.box)
+    return bool(math.hypot(own_x - x, (own_y - y) / 2) < SAME_PLACE * own_height and 0.6 < height / own_height < 1.5)
+
+
+def _distinct(candidates: list[Detection | None], kept: Sequence[Detection] = ()) -> list[Detection]:
+    """Add each candidate, surest first, unless its mask is that of somebody who is already kept."""
+    people = list(kept)
+    for person in sorted(filter(None, candidates), key=lambda person: -person.confidence):
+        if not any(_is_same(person, other) for other in people):
+            people.append(person)
+    return people
+
+
+def _is_same(first: Detection, second: Detection) -> bool:
+    if min(first.box[2], second.box[2]) < max(first.box[0], second.box[0]):
+        return False
+    own, other = first.mask_box, second.mask_box
+    scale, ratio = len(first.mask) / (own[3] - own[1]), (other[3] - other[1]) / (own[3] - own[1])
+    motion = np.column_stack([np.eye(2) * ratio, np.subtract(other[:2], own[:2]) * scale])
+    moved = cv2.warpAffine(second.mask, motion, first.mask.shape[::-1], flags=cv2.INTER_NEAREST)
+    smaller = min(cv2.countNonZero(first.mask), cv2.countNonZero(second.mask) * ratio**2)
+    return cv2.countNonZero(moved & first.mask) > SAME_MASK * smaller

@@ -1,0 +1,91 @@
+"""What the legs do in a series of aligned silhouettes: whether they walk, how fast, and which way."""
+
+import numpy as np
+
+from gaitkeras.vision.silhouettes import mirrored
+
+# The rows from the knees down, and those of the feet.
+LEGS = slice(44, 64)
+FEET = slice(58, 64)
+# Legs are compared with themselves this many seconds earlier and later.
+MOMENTS = (0.12, 0.25, 0.4)
+# In one of those comparisons, this share of a walker's legs changes. Seen from the front, it is not much more.
+MIN_LEG_CHANGE = 0.14
+# The heading is averaged over this many seconds, which is a stride.
+HEADING_SECONDS = 1.1
+# Feet that drift this clearly show which way somebody crosses the view.
+CLEAR_DRIFT = 0.06
+# A rhythm is clear if the silhouettes repeat with this correlation.
+CLEAR_RHYTHM = 0.4
+# The rhythm is measured on this many frames at most.
+RHYTHM_FRAMES = 300
+# Seen from a slant, and from the side, the legs' spread about their middle varies by more than this many columns.
+SLANT_OPENING, SIDE_OPENING = 2.7, 3.6
+# People take a stride in about a second. Outside this many frames a stride, a clip is not at 25 or 30 a second.
+PLAUSIBLE_STRIDE = (17, 44)
+
+
+def stepping(silhouettes: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Tell in which frames the legs move. The box says nothing of that, since the camera may move too."""
+    legs = np.packbits(silhouettes[:, LEGS].reshape(len(times), -1) > 127, axis=1)
+    lags = np.array([*MOMENTS, *np.negative(MOMENTS)])[:, None]
+    others = np.searchsorted(times, times + lags).clip(0, len(times) - 1)
+    change = np.bitwise_count(legs ^ legs[others]).sum(2).max(0) / (np.bitwise_count(legs).sum(1) + 1)
+    return np.asarray(_smoothed(change, times, MOMENTS[-1]) > MIN_LEG_CHANGE)
+
+
+def stride_frames(silhouettes: np.ndarray) -> int | None:
+    """Return how many frames a stride of two steps takes, or None if there is no clear rhythm."""
+    legs = silhouettes[:RHYTHM_FRAMES, LEGS].astype(np.float32) / 255
+    likeness = _likeness(legs[:, ::2, 10:54:2].reshape(len(legs), -1))
+    lags = np.arange(2, len(likeness) - 1)
+    peaks = lags[(likeness[lags] > likeness[lags - 1]) & (likeness[lags] >= likeness[lags + 1])]
+    if not len(peaks) or likeness[peaks].max() < CLEAR_RHYTHM:
+        return None
+    # Every multiple of the period is a peak too, so the first that stands out counts.
+    rises = likeness[peaks] - np.minimum.accumulate(likeness)[peaks]
+    period = int(peaks[rises >= 0.6 * rises.max()][0])
+    # From the side both steps look alike, so the period is one step, in which the legs open wide just once.
+    columns, mass = np.arange(legs.shape[2], dtype=np.float32), legs.sum(2) + 0.1
+    spread = np.sqrt(np.abs(legs @ columns**2 / mass - (legs @ columns / mass) ** 2))[:, 4:].mean(1)
+    opening, halfway = np.ptp(np.percentile(spread, (10, 90))), _likeness(spread[:, None])[period // 2]
+    # From a slant either may hold, so the reading that gives an ordinary stride is favoured.
+    if period < PLAUSIBLE_STRIDE[0]:
+        is_step = opening > SLANT_OPENING and (halfway < -0.35 or period > 10)
+    else:
+        is_step = opening > SIDE_OPENING and halfway < -0.65
+    return 2 * period if is_step else period
+
+
+def _likeness(series: np.ndarray) -> np.ndarray:
+    """Return the autocorrelation of a row of values for each frame, up to two thirds of the length."""
+    length = len(series)
+    power = np.square(np.abs(np.fft.rfft(series - series.mean(0), 2 * length, axis=0))).sum(1)
+    means = (np.fft.irfft(power)[:length] / np.arange(length, 0, -1))[: 2 * length // 3 + 1]
+    return np.asarray(means / (means[0] + 1e-6))
+
+
+def facing_one_way(silhouettes: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Mirror the way back of somebody who crosses the view and returns: the encoder reads one heading a walk."""
+    if len(times) < 2:
+        return silhouettes
+    drift = _drift(silhouettes, times)
+    against = min(drift > CLEAR_DRIFT, drift < -CLEAR_DRIFT, key=np.sum)
+    if not against.any() or against.sum() * np.median(np.diff(times)) < HEADING_SECONDS:
+        return silhouettes
+    return np.where((drift * drift[against][0] > 0)[:, None, None], mirrored(silhouettes), silhouettes)
+
+
+def _drift(silhouettes: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Measure how the feet slide sideways: a planted foot moves backward under a centred body."""
+    feet = silhouettes[:, FEET].astype(np.float32)
+    # That foot covers about 48 of the 64 columns in a second.
+    shift = max(round(48 * float(np.median(np.diff(times)))), 1)
+    right, left = ((np.roll(feet[:-1], way * shift, 2) * feet[1:]).sum((1, 2)) for way in (1, -1))
+    return _smoothed(np.append((right - left) / (right + left + 1), 0), times, HEADING_SECONDS)
+
+
+def _smoothed(values: np.ndarray, times: np.ndarray, seconds: float) -> np.ndarray:
+    first, last = np.searchsorted(times, times - seconds / 2), np.searchsorted(times, times + seconds / 2, "right")
+    totals = np.concatenate([[0], np.cumsum(values)])
+    return np.asarray((totals[last] - totals[first]) / (last - first))
