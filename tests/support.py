@@ -8,9 +8,9 @@ import pytest
 
 import gaitkeras
 from gaitkeras.datasets import filming
-from gaitkeras.vision.reading import Track, input_tracks
 from gaitkeras.datasets.synthetic import Walker
 from gaitkeras.encoder.design import Design
+from gaitkeras.vision.reading import Track, input_tracks
 from gaitkeras.vision.silhouettes import align
 
 ROOT = Path(__file__).parent.parent

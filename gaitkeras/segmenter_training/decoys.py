@@ -18,13 +18,11 @@ MAX_DECOYS = 8000
 MIN_HEAT = 0.06
 
 
-def find_decoys(
-    material: Material, propose: Callable[[np.ndarray], np.ndarray], pictures: int = SEARCHED_PICTURES
-) -> list[np.ndarray]:
+def find_decoys(material: Material, propose: Callable[[np.ndarray], np.ndarray]) -> list[np.ndarray]:
     """Return the crops that most look like people. `propose` is the proposal network, for one picture."""
 
     def candidates() -> Iterator[tuple[float, np.ndarray]]:
-        for number in range(pictures):
+        for number in range(SEARCHED_PICTURES):
             picture = _empty_picture(material, np.random.default_rng(number))
             for heat, *place in peaks(propose(picture), MIN_HEAT):
                 yield heat, crop_at(picture, *place)[0]

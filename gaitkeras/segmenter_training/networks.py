@@ -45,7 +45,7 @@ def mask_network() -> keras.Model:
 
 
 def proposal_network() -> keras.Model:
-    """A BGR frame to four values for each cell: a person's logit, their centre's offset in x and y, and their height."""
+    """A BGR frame to four values for each cell: a person's logit, their offset in x and y, and their height."""
     pixels = keras.Input((None, None, 3), name="pixels")
     *_, eighths, sixteenths = _backbone(pixels)
     x = _conv(_merged(_conv(sixteenths, 64, 1, "top"), eighths, "skip"), 64, 3, "decoder")

@@ -18,7 +18,9 @@ PART_REACH = 2
 
 def is_aligned(mask: np.ndarray) -> bool:
     """Tell whether a mask has the aligned size and a body that fills its height."""
-    return mask.shape == (SILHOUETTE_SIZE, SILHOUETTE_SIZE) and bool(np.count_nonzero(mask[:2]) and np.count_nonzero(mask[-2:]))
+    return mask.shape == (SILHOUETTE_SIZE, SILHOUETTE_SIZE) and bool(
+        np.count_nonzero(mask[:2]) and np.count_nonzero(mask[-2:])
+    )
 
 
 def body_of(mask: np.ndarray) -> np.ndarray:

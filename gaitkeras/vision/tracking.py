@@ -214,4 +214,8 @@ class Tracker:
         is_brief = not person.number or (
             last.is_cut_off and not last.is_hidden and min(last.box[0], 1 - last.box[2]) <= 0
         )
-        return person.is_in_doubt or unseen > (TENTATIVE_SECONDS if is_brief else LOST_SECONDS) or len(person.sightings) >= MAX_SIGHTINGS
+        return (
+            person.is_in_doubt
+            or unseen > (TENTATIVE_SECONDS if is_brief else LOST_SECONDS)
+            or len(person.sightings) >= MAX_SIGHTINGS
+        )

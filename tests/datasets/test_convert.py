@@ -12,9 +12,9 @@ import pytest
 from PIL import Image
 from support import ROOT, crossing, files_of, film, masks, records, refusal, tar_gz, write_frames
 
-from gaitkeras.datasets.filming import write_video
 from gaitkeras import convert
 from gaitkeras.cli import main
+from gaitkeras.datasets.filming import write_video
 from gaitkeras.datasets.metadata import Metadata
 from gaitkeras.datasets.records import EncodedWalks
 from gaitkeras.errors import GaitError

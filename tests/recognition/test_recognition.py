@@ -16,8 +16,8 @@ import pytest
 from support import ROOT, aligned, masks, refusal
 
 import gaitkeras
-from gaitkeras.datasets.filming import film, write_video
 from gaitkeras.cli import main
+from gaitkeras.datasets.filming import film, write_video
 from gaitkeras.encoder.stored import StoredEncoder
 
 NAMES = ["Zoë O'Neil", "李明", "=1+1", "<b>", "'); DROP TABLE people; --"]

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from support import crossing, film, records, refusal, write_frames
 
-from gaitkeras.datasets.filming import write_video
 from experiments.frontal_view import PROTOCOL
 from gaitkeras import convert, load_classifier, predict
 from gaitkeras.cli import main
+from gaitkeras.datasets.filming import write_video
 from gaitkeras.serving import predict as prediction
 from gaitkeras.vision.silhouettes import align, enlarge
 

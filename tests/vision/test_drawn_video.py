@@ -81,7 +81,9 @@ def test_colour_crops_from_another_detector_give_the_walk(tmp_path):
 def test_people_who_cross_keep_a_track_each(tmp_path, kind):
     first, second = crossing(1), crossing(2)[..., ::-1].copy()
     both = first | second
-    tracks = tracks_of(write_video(tmp_path / "two.mp4", film(both, 3)) if kind == "video" else write_frames(tmp_path, both))
+    tracks = tracks_of(
+        write_video(tmp_path / "two.mp4", film(both, 3)) if kind == "video" else write_frames(tmp_path, both)
+    )
     assert len(tracks) == 2
     assert all(max(overlap(track, first), overlap(track, second)) > 0.75 for track in tracks)
 
@@ -125,7 +127,9 @@ def test_track_writes_a_row_and_a_mask_for_everybody_in_every_frame(with_bystand
 
 
 def test_track_fills_the_frames_that_it_passes_over(tmp_path):
-    main(["track", str(write_video(tmp_path / "a.mp4", film(np.repeat(WALK, 2, 0), 3), 50)), "--out", f"{tmp_path}/out"])
+    main(
+        ["track", str(write_video(tmp_path / "a.mp4", film(np.repeat(WALK, 2, 0), 3), 50)), "--out", f"{tmp_path}/out"]
+    )
     assert np.loadtxt(tmp_path / "out/tracks.txt", delimiter=",")[:, 0].tolist() == list(range(1, 80))
 
 
@@ -145,6 +149,8 @@ def test_frames_of_different_sizes_are_named_as_the_fault(tmp_path):
     ids=["empty", "short", "cut off", "still"],
 )
 def test_an_unusable_video_gets_its_cause(tmp_path, true_masks, cause):
-    said = refusal(main, "embed", write_video(tmp_path / "walk.mp4", film(true_masks, 3)), "--out", tmp_path / "out.npz")
+    said = refusal(
+        main, "embed", write_video(tmp_path / "walk.mp4", film(true_masks, 3)), "--out", tmp_path / "out.npz"
+    )
     assert cause in said and "walk.mp4" in said
     assert not (tmp_path / "out.npz").exists()

@@ -103,7 +103,16 @@ def test_frames_named_by_their_time_are_read_in_order(clean, tmp_path):
 
 @pytest.mark.parametrize(("rate", "cosine"), [(10, 0.9), (30, 0.99), (60, 0.99)])
 def test_fps_gives_the_walk_at_25_frames_a_second(clean, tmp_path, rate, cosine):
-    main(["embed", str(write_frames(tmp_path / "walk", filmed_at(rate))), "--fps", str(rate), "--out", f"{tmp_path}/a.npz"])
+    main(
+        [
+            "embed",
+            str(write_frames(tmp_path / "walk", filmed_at(rate))),
+            "--fps",
+            str(rate),
+            "--out",
+            f"{tmp_path}/a.npz",
+        ]
+    )
     assert np.load(tmp_path / "a.npz")["embeddings"][0] @ clean >= cosine
 
 
@@ -148,7 +157,9 @@ def sliding_box():
 @pytest.mark.parametrize("command", ["embed", "enroll"])
 def test_what_is_no_walk_is_refused_with_its_cause(tmp_path, content, cause, command):
     walk, out = saved(tmp_path / "walk.npy", content), tmp_path / "out.npz"
-    said = refusal(main, *(["embed", walk, "--out", out] if command == "embed" else ["enroll", "Ann", walk, "--gallery", out]))
+    said = refusal(
+        main, *(["embed", walk, "--out", out] if command == "embed" else ["enroll", "Ann", walk, "--gallery", out])
+    )
     assert cause in said and "walk.npy" in said and not out.exists()
 
 
@@ -159,11 +170,15 @@ def test_convert_skips_what_is_no_walk(tmp_path):
     assert len(metadata.walks) == 1 and "solid boxes" in metadata.skipped[0][1]
 
 
-@pytest.mark.parametrize("names", [("001-nm-01-090-{:03d}.png", "002-nm-01-090-{:03d}.png"), ("w1_{}.png", "w2_{}.png")])
+@pytest.mark.parametrize(
+    "names", [("001-nm-01-090-{:03d}.png", "002-nm-01-090-{:03d}.png"), ("w1_{}.png", "w2_{}.png")]
+)
 def test_walks_in_one_flat_folder_each_have_their_own_path(tmp_path, names):
     for seed, name in enumerate(names):
         write_frames(tmp_path, aligned(seed), name)
-    assert [found.input for found in gaitkeras.embed(tmp_path)] == [f"{tmp_path}/{name.split('{')[0][:-1]}" for name in names]
+    assert [found.input for found in gaitkeras.embed(tmp_path)] == [
+        f"{tmp_path}/{name.split('{')[0][:-1]}" for name in names
+    ]
 
 
 @pytest.mark.parametrize("gap", [0, 30])
