@@ -7,7 +7,7 @@ import gaitkeras
 from gaitkeras.cli.arguments import INPUT_HELP, Commands, add_command, add_fps
 from gaitkeras.cli.printing import print_results, print_row
 from gaitkeras.protocols.closed_set.options import add_encoder_options
-from gaitkeras.vit.presets import EXPORT_FORMATS
+from gaitkeras.serving.formats import EXPORT_FORMATS
 
 
 def add_train(commands: Commands) -> None:

@@ -16,7 +16,7 @@ from gaitkeras.encoder.job import Choices, Job
 from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.media.sources import Clip, Skipped, Source
 from gaitkeras.training.arguments import not_empty
-from gaitkeras.vision.reading import Track, is_ambiguous, read_tracks
+from gaitkeras.vision.reading import ClipReader, Track
 
 
 def train(
@@ -27,6 +27,7 @@ def train(
     lr: float | None = None,
     batch_size: int | None = None,
     seed: int = 0,
+    fps: float | None = None,
 ) -> Path:
     """Train an encoder on labelled walks, or resume a training that was stopped.
 
@@ -39,6 +40,7 @@ def train(
         lr: The peak learning rate. The default is 1e-3 from scratch and 1e-4 from trained weights.
         batch_size: The number of walks in a step, at least 2. The default is 32.
         seed: Decides the first weights and the batches.
+        fps: The frames a second of folders and arrays. The default is 25, unless the stride shows otherwise.
 
     Returns:
         The encoder's folder, which any function takes as `model`.
@@ -58,7 +60,7 @@ def train(
         Job(converted, converted.walks, first, choices).run(out)
         return out
     # The cache is on a disk, where the usual temporary folder may be in memory.
-    with open_data_set(data) as (source, roster), tempfile.TemporaryFile(dir=cache_folder()) as scratch:
+    with open_data_set(data, fps) as (source, roster), tempfile.TemporaryFile(dir=cache_folder()) as scratch:
         store = WalkStore.write(scratch, _silhouettes(source, roster))
         walks = list(roster.walks)
         content = digest(*(digest(str(walk), frames) for walk, frames in zip(walks, store, strict=True)))
@@ -80,10 +82,8 @@ def _lone_track(clip: Clip, roster: Roster) -> Iterator[Track | Skipped]:
     if clip.form == "empty":
         return
     fault = unnameable(clip, roster.can_label)
-    outcomes = [fault] if fault else list(read_tracks(clip))
-    yield from (outcome for outcome in outcomes if isinstance(outcome, Skipped))
-    tracks = [outcome for outcome in outcomes if isinstance(outcome, Track)]
-    if is_ambiguous(tracks):
-        yield Skipped(clip.path, "it shows several people or walks: cut it down to one")
-    elif tracks and (walk := roster.admit(clip.path, clip.walk, digest(tracks[0].silhouettes.tobytes()))):
-        yield walk if isinstance(walk, Skipped) else tracks[0]
+    for outcome in [fault] if fault else ClipReader(clip, is_strict=False).lone_walk():
+        if isinstance(outcome, Skipped):
+            yield outcome
+        elif walk := roster.admit(clip.path, clip.walk, digest(outcome.silhouettes.tobytes())):
+            yield walk if isinstance(walk, Skipped) else outcome

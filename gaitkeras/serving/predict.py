@@ -12,7 +12,7 @@ from scipy.special import softmax
 from gaitkeras._support.console import say
 from gaitkeras.datasets.metadata import SYNTHETIC_NOTICE
 from gaitkeras.datasets.sampled_frames import encoded_scenes, encoded_silhouettes
-from gaitkeras.errors import GaitError, all_results, first_line
+from gaitkeras.errors import all_results
 from gaitkeras.media.sources import Clip, Skipped, input_clips
 from gaitkeras.serving.card import ModelCard
 from gaitkeras.vision.reading import ClipReader, Track, usable_walks
@@ -108,15 +108,13 @@ def _image(reader: ClipReader, outcomes: list[Track | Skipped], card: ModelCard)
 
 
 def _load(saved_model: Path, card: ModelCard) -> Callable[[Any], np.ndarray]:
-    import tensorflow as tf  # Only once there is a walk to classify: bad input is answered at once.
+    # TensorFlow loads only once there is a walk to classify, so that bad input is answered at once.
+    import tensorflow as tf
 
-    try:
-        model = tf.saved_model.load(str(saved_model))
-    except Exception as error:  # Each of its files fails with a type of its own.
-        raise GaitError(
-            f"{saved_model} is damaged ({first_line(error)}): delete it and run its experiment again"
-        ) from error
+    from gaitkeras.serving.saved_model import load
+
+    model = load(saved_model)
     if card.synthetic:
         say(f"This model was trained on {SYNTHETIC_NOTICE}")
-    signature = model.signatures["serving_default" if card.reads == "walk" else "encoded"]
-    return lambda pixels: np.asarray(signature(tf.constant(pixels))["logits"])
+    name = "serving_default" if card.reads == "walk" else "encoded"
+    return lambda pixels: np.asarray(model.signatures[name](tf.constant(pixels))["logits"])

@@ -16,5 +16,3 @@ BACKBONES = {
 }
 # The precisions in which a ViT can compute. "auto" chooses the fastest that keeps the features right.
 PRECISIONS = ("auto", "float32", "int8", "mixed_float16", "mixed_bfloat16")
-# Each format's module in `gaitkeras.serving`, and its suffix.
-EXPORT_FORMATS = {"savedmodel": ("saved_model", ""), "onnx": ("onnx_file", ".onnx"), "litert": ("litert", ".tflite")}

@@ -101,9 +101,9 @@ def test_a_manifest_outranks_names_and_counts_what_it_cannot_use(home, tmp_path)
 def test_own_people_train_and_are_scored_with_no_split(home, tmp_path, capsys):
     standard_protocol.main(["--data", str(home / "data"), "--model", "packaged", "--out", str(tmp_path / "packaged")])
     said = " ".join(capsys.readouterr().out.split())
-    assert "NOT the standard test" in said and "trained on subjects of these names: 007." in said
+    assert "NOT the standard test" in said and "subjects called 007, whose walks look like those of another" in said
     rows = pd.read_csv(tmp_path / "packaged/results.csv").query("model == 'encoder'")
-    assert rows[["test_set", "probes"]].values.tolist() == [["BOOTS", 4], ["PLAIN", 4]]
+    assert rows[["test_set", "probes"]].values.tolist() == [["BOOTS", 5], ["PLAIN", 5]]
 
     manifest = home / "three.csv"
     copy = shutil.copytree(home / ROWS[0][0], home / "copy")
@@ -116,7 +116,7 @@ def test_own_people_train_and_are_scored_with_no_split(home, tmp_path, capsys):
 
 
 def test_own_people_are_divided_for_training_from_scratch(home, tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "Design", lambda: TINY)
+    monkeypatch.setattr(job, "DEFAULT_DESIGN", TINY)
     results = standard_protocol.run(home / "data", tmp_path, steps=2, batch_size=4)
     assert StoredEncoder.load(tmp_path / "encoder").training["subjects"] == sorted(PEOPLE)[:3]
     assert "2 others (Zoë O'Neil, 李明)" in results.sections[0].description

@@ -17,7 +17,7 @@ from experiments import angle_sweep
 from gaitkeras.cli import main
 from gaitkeras.datasets.metadata import Metadata
 from gaitkeras.errors import GaitError
-from gaitkeras.media.sources import MAX_FRAMES
+from gaitkeras.media.frames import MAX_FRAMES
 
 LIMITED = """
 import resource, sys
