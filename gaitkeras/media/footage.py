@@ -49,6 +49,7 @@ class Footage:
 
     def glimpses(self) -> Iterator[np.ndarray]:
         """Yield a few images that are not blank: from all over a folder or an array, or from a video's start."""
+        passes: list[Iterator[Frame]]
         if self.clip.form == "video":
             passes = [islice(self.frames(), 0, None, GLIMPSE_STEP)]
         else:

@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import Any, BinaryIO
 
 import av
+import av.filter
 import cv2
 import numpy as np
 from av.video.reformatter import ColorTrc, VideoReformatter
@@ -56,15 +57,14 @@ class _Decoder:
         self.damaged_at: float | None = None
 
     def frames(self) -> Iterator[Frame]:
-        view, last_stamp = None, None
+        view, last_stamp = None, math.nan
         for index, decoded in enumerate(_deinterlaced(self._decoded())):
             check_length(index + 1, MAX_VIDEO_FRAMES)
             view = view or _View(decoded, self.stream.sample_aspect_ratio)
-            stamp = decoded.time
+            stamp = math.nan if decoded.time is None else decoded.time
             if index:
                 # Raw streams have no timestamps, and those of joined recordings start again.
-                is_timed = stamp is not None and last_stamp is not None and stamp > last_stamp
-                self.time += stamp - last_stamp if is_timed else self.interval
+                self.time += stamp - last_stamp if stamp > last_stamp else self.interval
             last_stamp = stamp
             yield Frame(index, self.time, view.stored_size, partial(view.image, decoded))
         promised = self._promised_end()
@@ -150,7 +150,7 @@ class _View:
         self.reformatter = VideoReformatter()
 
     def image(self, frame: av.VideoFrame) -> np.ndarray:
-        image = self.reformatter.reformat(frame, *self.size, "bgr24", threads=1).to_ndarray()
+        image: np.ndarray = self.reformatter.reformat(frame, *self.size, "bgr24", threads=1).to_ndarray()
         if frame.color_trc in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67):
             image = cv2.LUT(image, _tone_curve(frame.color_trc))
         if self.is_turned:

@@ -9,7 +9,7 @@ def recorded(picture: np.ndarray, smallest: float, random: np.random.Generator) 
     size, between = picture.shape[1::-1], random.uniform
     if random.random() < 0.25:
         streak = np.zeros((7, 7), np.float32)
-        reach, slope = random.integers(1, 4), random.integers(-1, 2)
+        reach, slope = int(random.integers(1, 4)), int(random.integers(-1, 2))
         cv2.line(streak, (3 - reach, 3 - slope), (3 + reach, 3 + slope), (1,))
         picture = cv2.filter2D(picture, -1, streak / streak.sum())
     scale = between(smallest, 1) if random.random() < 0.7 else 1

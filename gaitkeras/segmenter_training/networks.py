@@ -76,7 +76,7 @@ def proposal_loss(targets: Any, outputs: Any) -> Any:
     entropy = ops.binary_crossentropy(heat, cells[..., 0], from_logits=True)
     focal = entropy * ops.square(ops.sigmoid(cells[..., 0]) - heat) * weights
     near = heat * ops.cast(heat > 0.2, "float32")
-    misplacement = ops.sum(ops.abs(cells[..., 1:4] - targets[..., 1:4]) * np.float32([3, 2, 1]), -1) * near
+    misplacement = ops.sum(ops.abs(cells[..., 1:4] - targets[..., 1:4]) * np.array([3, 2, 1], np.float32), -1) * near
     return (4 * ops.sum(focal) + ops.sum(misplacement)) / (ops.sum(near) + 1)
 
 

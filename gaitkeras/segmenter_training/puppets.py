@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 ROWS, COLUMNS = 216, 192
 # The pixels that a figure of height 1 fills.
@@ -29,8 +30,8 @@ class Part:
     """
 
     points: Sequence[np.ndarray]
-    depths: Sequence[float]
-    widths: Sequence[float]
+    depths: ArrayLike
+    widths: ArrayLike
     rows: tuple[float, float]
     columns: tuple[float, float] = (0.05, 0.95)
     # A coat ends in a straight hem, and hangs in front of the legs.

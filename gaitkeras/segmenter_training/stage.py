@@ -44,7 +44,7 @@ class Stage:
         self._reflection = random.uniform(0.15, 0.7) * (random.random() < 0.18)
 
     def choose(self, items: Sequence[Item]) -> Item:
-        return items[self.random.integers(len(items))]
+        return items[int(self.random.integers(len(items)))]
 
     def add_photograph(self, photograph: Photograph, place: Place) -> Figure:
         """Add a person in their own background, whose edges no pasting can match."""
@@ -112,7 +112,7 @@ class Stage:
         first, last = self.choose([(-0.35, 0.03), (0.03, 0.45), (-0.35, 0.45)])
         rows = slice(max(round(place.y + first * place.rows), 0), max(round(place.y + last * place.rows), 0))
         if (inside := np.uint8(1) * (mask[rows] > 0.5)).any():
-            own, behind = (np.float32(cv2.mean(image[rows], inside)[:3]) for image in (colours, self.picture))
+            own, behind = (np.array(cv2.mean(image[rows], inside)[:3], np.float32) for image in (colours, self.picture))
             shade = np.float32(1 + self.random.choice([-1, 1]) * self.random.uniform(0.04, 0.3))
             colours[rows] = (colours[rows] - own) * np.float32(self.random.uniform(0.3, 0.9)) + behind * shade
         return colours
@@ -174,7 +174,7 @@ class Stage:
         if random.random() < 0.05:
             return np.full((*self.shape, 3), random.choice([0, 0, 255]), np.float32)
         grains = [random.standard_normal((cells, cells), np.float32) * random.uniform(0, 0.09) for cells in (2, 7, 50)]
-        shade = 1 + sum(cv2.resize(grain, self.shape[::-1]) for grain in grains)
+        shade = 1 + np.sum([cv2.resize(grain, self.shape[::-1]) for grain in grains], 0)
         return cv2.merge([shade * float(level) for level in random.uniform(40, 230) * random.uniform(0.8, 1.15, 3)])
 
 
@@ -191,7 +191,7 @@ def _carrying(cutout: np.ndarray, bag: np.ndarray, random: np.random.Generator) 
     motion = np.column_stack([np.diag(size / bag.shape[1::-1]), (x, y) - size / 2])
     hung = cv2.warpAffine(bag, motion, wide.shape[1::-1], flags=cv2.INTER_NEAREST)
     if random.random() < 0.5:
-        hung[..., :3] //= 3
+        hung[..., :3] = hung[..., :3] // 3
     front, back = (hung, wide) if random.random() < 0.6 else (wide, hung)
     return cropped(np.where(front[..., 3:] > 127, front, back))
 

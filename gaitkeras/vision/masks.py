@@ -157,12 +157,14 @@ def _bodies(mask: np.ndarray) -> list[np.ndarray]:
     if len(outlines) < 2:
         return [solid]
     areas = np.array([cv2.contourArea(outline) for outline in outlines])
-    blobs = [cv2.boundingRect(outlines[at]) for at in np.flatnonzero(areas >= COMPANION_AREA * areas.max())]
+    blobs = [
+        tuple(cv2.boundingRect(outlines[at])) for at in np.flatnonzero(areas >= COMPANION_AREA * areas.max()).tolist()
+    ]
     stacks: list[list[int]] = []
     for left, top, width, height in sorted(blobs):
         if stacks and left < stacks[-1][2]:
-            last = stacks[-1]
-            last[1:] = min(last[1], top), max(last[2], left + width), max(last[3], top + height)
+            stack = stacks[-1]
+            stack[1:] = min(stack[1], top), max(stack[2], left + width), max(stack[3], top + height)
         else:
             stacks.append([left, top, left + width, top + height])
     sizes = [cv2.countNonZero(solid[top:bottom, left:right]) for left, top, right, bottom in stacks]
