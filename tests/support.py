@@ -30,10 +30,13 @@ def aligned(seed, take=1, frames=40):
 
 def crossing(seed=1):
     """A walker who enters and leaves an empty scene; also, for each frame, whether all of them is in view."""
-    figures = Walker.from_seed(seed).walk("nm", 90, 1, 40)
-    wide = np.pad(figures, ((0, 0), (0, 0), (400, 400)))
-    seen = np.stack([frame[:, start : start + 320] for frame, start in zip(wide, range(90, 730, 16), strict=True)])
-    return seen, seen.sum((1, 2)) == figures.sum((1, 2))
+    walker = Walker.from_seed(seed)
+    stride = [
+        np.roll(mask, 160 - round(np.nonzero(mask)[1].mean()), 1) for mask in masks(seed, frames=round(walker.period))
+    ]
+    wide = np.pad((4 * stride)[:80], ((0, 0), (0, 0), (400, 400)))
+    seen = np.stack([frame[:, start : start + 320] for frame, start in zip(wide, range(160, 640, 6), strict=True)])
+    return seen, seen.sum((1, 2)) == wide.sum((1, 2))
 
 
 def film(masks, seed):

@@ -1,13 +1,12 @@
 """What the recognition functions do with inputs that they cannot use."""
 
 import pickle
-from dataclasses import replace
 
+import numpy as np
 import pytest
-from support import aligned
+from support import aligned, masks, write_frames
 
 import gaitkeras
-from gaitkeras.recognition import api
 
 
 @pytest.fixture
@@ -17,10 +16,10 @@ def walk(tmp_path):
 
 
 @pytest.fixture
-def with_company(walk, monkeypatch):
-    """Make every input give one track, beside which somebody else was in view."""
-    (track,) = api.input_tracks([walk])
-    monkeypatch.setattr(api, "input_tracks", lambda *_, **__: iter([replace(track, accompanied=True)]))
+def with_company(tmp_path):
+    """Masks of a walker, beside somebody who stands still."""
+    standing = np.repeat(masks(2, view=0, frames=1), 40, 0)
+    return write_frames(tmp_path / "two", np.concatenate([masks(frames=40), standing], 2))
 
 
 def test_identify_keeps_the_answers_around_a_bad_input(walk, tmp_path):
@@ -39,9 +38,9 @@ def test_embed_keeps_the_embeddings_after_a_bad_input(walk):
 
 def test_verify_does_not_judge_a_possible_bystander(walk, with_company):
     with pytest.raises(gaitkeras.GaitError, match="shows several people"):
-        gaitkeras.verify(walk, walk)
+        gaitkeras.verify(walk, with_company)
 
 
-def test_enroll_names_its_own_argument_for_choosing_a_track(walk, with_company, tmp_path):
-    with pytest.raises(gaitkeras.GaitError, match=r"say which is Ann's with tracks= \(1: "):
-        gaitkeras.enroll("Ann", walk, gallery=tmp_path / "people.db")
+def test_enroll_names_its_own_argument_for_choosing_a_track(with_company, tmp_path):
+    with pytest.raises(gaitkeras.GaitError, match=r"say which is Ann's with tracks= \(\d: "):
+        gaitkeras.enroll("Ann", with_company, gallery=tmp_path / "people.db")

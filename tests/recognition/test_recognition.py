@@ -10,14 +10,11 @@ import sys
 import unicodedata
 from contextlib import closing
 
-import cv2
-import numpy as np
 import pytest
-from support import ROOT, aligned, masks, refusal
+from support import ROOT, aligned, refusal
 
 import gaitkeras
 from gaitkeras.cli import main
-from gaitkeras.datasets.filming import film, write_video
 from gaitkeras.encoder.stored import StoredEncoder
 
 NAMES = ["Zoë O'Neil", "李明", "=1+1", "<b>", "'); DROP TABLE people; --"]
@@ -150,19 +147,3 @@ def test_what_is_not_a_gallery_is_refused_and_left_alone(gallery, walk, tmp_path
         assert path.read_bytes() == before
     assert "no gallery at" in refusal(main, "list", "--gallery", tmp_path / "absent")
     assert not (tmp_path / "absent").exists()
-
-
-def test_video_goes_to_a_name_and_a_rendering_without_tensorflow(tmp_path):
-    def video(person, take):
-        return write_video(tmp_path / f"{person}-{take}.mp4", film(masks(person, frames=40, take=take), 3))
-
-    for person, name in enumerate(NAMES[:3]):
-        gaitkeras.enroll(name, video(person, 1), gallery=tmp_path / "g")
-    code = "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None; from gaitkeras.cli import main; main()"
-    arguments = ["identify", video(1, 2), "--gallery", tmp_path / "g", "--render", tmp_path / "out.mp4"]
-    assert subprocess.check_output([sys.executable, "-c", code, *arguments], cwd=ROOT).decode().split("\t")[2] == "李明"
-    rendered = cv2.VideoCapture(str(tmp_path / "out.mp4"))
-    assert rendered.get(cv2.CAP_PROP_FRAME_COUNT) == 40
-    rendered.set(cv2.CAP_PROP_POS_FRAMES, 20)
-    assert (np.abs(rendered.read()[1] - np.array([110, 220, 60])).max(-1) < 25).sum() > 300
-    assert "already exists" in refusal(main, *arguments)

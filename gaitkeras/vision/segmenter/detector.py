@@ -16,6 +16,8 @@ from gaitkeras.vision.segmenter.proposals import proposals, shrunk
 
 # The frame is searched for newcomers this often, in seconds. Those who are followed are masked in every frame.
 SEARCH_SECONDS = 0.25
+# With nobody to follow there is time to search more often, so that a short walk loses little of its start.
+IDLE_SEARCH_SECONDS = 0.11
 # Change is looked for in a copy of this height, in which the smallest person has 7 rows.
 CHANGE_ROWS = 84
 # A pixel has changed when it is this many grey levels off.
@@ -47,7 +49,7 @@ class Segmenter:
         self._size = self._size or frame.size
         if frame.size != self._size:
             raise GaitError("its frames differ in size: give whole frames of one camera, or tight crops of one person")
-        is_due = frame.time - self._searched_at >= SEARCH_SECONDS
+        is_due = frame.time - self._searched_at >= (SEARCH_SECONDS if expected else IDLE_SEARCH_SECONDS)
         if not (expected or is_due):
             return []
         image = as_bgr(frame.image)
