@@ -54,7 +54,7 @@ class Footage:
             passes = [islice(self.frames(), 0, None, GLIMPSE_STEP)]
         else:
             step = math.ceil(len(self._arrays or self.clip.files) / GLIMPSES)
-            passes = [self._stills(first, step) for first in np.roll(range(step), step // 2).tolist()]
+            passes = [self._stills(first, step) for first in (*range(step // 2, step), *range(step // 2))]
         images = (frame.image for frames in passes for frame in frames)
         return islice((image for image in images if (image[::2, ::2] != image[0, 0]).any()), GLIMPSES)
 

@@ -18,7 +18,7 @@ MAX_SIDE = 8192
 MAX_FPS = 1000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Frame:
     """A frame whose pixels are made only if somebody asks for them.
 
@@ -33,7 +33,9 @@ class Frame:
 
     @classmethod
     def of(cls, index: int, time: float, image: np.ndarray) -> "Frame":
-        return cls(index, time, (image.shape[1], image.shape[0]), lambda: image)
+        frame = cls(index, time, (image.shape[1], image.shape[0]), lambda: image)
+        frame.image = image
+        return frame
 
     @cached_property
     def image(self) -> np.ndarray:

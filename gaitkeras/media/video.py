@@ -46,9 +46,9 @@ def video_frames(file: BinaryIO) -> Iterator[Frame]:
 
 class _Decoder:
     def __init__(self, container: Any, stream: Any) -> None:
-        check_area(stream.width * stream.height)
+        check_area(stream.codec_context.width * stream.codec_context.height)
         check_length(stream.frames, MAX_VIDEO_FRAMES)
-        stream.thread_type, stream.thread_count = "AUTO", cv2.getNumThreads()
+        stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", cv2.getNumThreads()
         self.container, self.stream = container, stream
         self.interval = 1 / float(stream.guessed_rate or FRAME_RATE)
         # The last frame's time from the first, and the time that any stream has reached on the file's own clock.
@@ -184,7 +184,7 @@ def h264_writer(file: BinaryIO) -> Iterator[Any]:
         def write(image: np.ndarray, time: float) -> None:
             if not stream.codec_context.is_open:
                 # Its colour planes are half the size, so both sides must be even.
-                stream.height, stream.width = (side + side % 2 for side in image.shape[:2])
+                stream.codec_context.height, stream.codec_context.width = (side + side % 2 for side in image.shape[:2])
             frame = av.VideoFrame.from_ndarray(image, "bgr24")
             frame.pts, frame.time_base = round(time * 90_000), Fraction(1, 90_000)
             container.mux(stream.encode(frame))

@@ -1,8 +1,7 @@
 """The seam between frames and tracks: whatever finds the people in a frame."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,8 +11,7 @@ from gaitkeras.media.frames import Frame
 Box = tuple[float, float, float, float]
 
 
-@dataclass(frozen=True)
-class Detection:
+class Detection(NamedTuple):
     """One person in one frame.
 
     Attributes:

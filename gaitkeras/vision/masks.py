@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import cv2
 import numpy as np
@@ -18,6 +18,8 @@ from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, body_of, is_aligned
 COMPRESSION_NOISE = 0.08
 # Most of a two-coloured mask's body has at least this share of its contrast.
 FULL_CONTRAST = 0.8
+# If this many images agree, no more are looked at.
+QUORUM = 3
 # Fewer rows than this are no body.
 MIN_BODY_ROWS = 8
 # Beside a body, a blob with this share of its area and of its height is another person.
@@ -52,8 +54,8 @@ class MaskStyle:
         for image in images:
             seen.append(image)
             styles.append(_style_of(image, _background(seen), is_lossy))
-            if styles.count(None) > 1 + len(styles) / 2:
-                return None
+            if len(styles) == QUORUM and len(set(styles)) == 1:
+                break
         if not seen:
             raise GaitError(BLANK)
         found = [style for style in styles if style]
@@ -69,7 +71,7 @@ class MaskStyle:
         contrast = _contrast(image[..., -1] if self.in_alpha and image.ndim == 3 else image, self.background)
         if self.has_parts:
             return np.asarray(np.uint8(255) * (contrast > 0))
-        peak = float(contrast.max())
+        peak = cv2.minMaxLoc(contrast)[1]
         if contrast.dtype == np.uint8 and (peak == 0 or peak > 160):
             return contrast
         # Scaled up, the compression noise of an empty frame would become a body.
@@ -86,7 +88,9 @@ def _background(images: list[np.ndarray]) -> tuple[float, ...]:
 
 def _contrast(image: np.ndarray, background: tuple[float, ...]) -> np.ndarray:
     """Return each pixel's difference from the background."""
-    channels = [image] if image.ndim == 2 else cv2.split(image)[:3]
+    if image.ndim == 2 and background == (0,) and image.dtype.kind == "u":
+        return image
+    channels = list(cv2.split(image)[:3])
     if any(background) or image.dtype.kind == "f":
         levels = background * 3
         channels = [
@@ -126,7 +130,8 @@ class MaskDetector:
     def is_cropped(self, images: Iterable[np.ndarray]) -> bool:
         """Tell whether each of these images was cut to one body, so that it says nothing of where they are."""
         heights = [
-            cv2.boundingRect(np.uint8(255) * (mask > 127))[3] / len(mask) for mask in map(self.style.mask, images)
+            cv2.boundingRect(np.uint8(255) * (mask > 127))[3] / len(mask)
+            for mask in map(self.style.mask, islice(images, QUORUM))
         ]
         return bool(heights) and bool(np.median(heights) > 0.95)
 

@@ -16,7 +16,7 @@ HEADING_SECONDS = 1.1
 # Feet that drift this clearly show which way somebody crosses the view.
 CLEAR_DRIFT = 0.06
 # A rhythm is clear if the silhouettes repeat with this correlation.
-CLEAR_RHYTHM = 0.4
+CLEAR_RHYTHM = 0.45
 # The rhythm is measured on this many frames at most.
 RHYTHM_FRAMES = 300
 # Seen from a slant, and from the side, the legs' spread about their middle varies by more than this many columns.
@@ -45,6 +45,9 @@ def stride_frames(silhouettes: np.ndarray) -> int | None:
     # Every multiple of the period is a peak too, so the first that stands out counts.
     rises = likeness[peaks] - np.minimum.accumulate(likeness)[peaks]
     period = int(peaks[rises >= 0.6 * rises.max()][0])
+    # From the front the rhythm is faint, and two strides can be more alike than one.
+    if period > PLAUSIBLE_STRIDE[1] and likeness[period // 2] > 0:
+        period //= 2
     # From the side both steps look alike, so the period is one step, in which the legs open wide just once.
     columns, mass = np.arange(legs.shape[2], dtype=np.float32), legs.sum(2) + 0.1
     spread = np.sqrt(np.abs(legs @ columns**2 / mass - (legs @ columns / mass) ** 2))[:, 4:].mean(1)

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -40,8 +41,7 @@ CLAIM = 0.3
 COMPANY_HEIGHT = 0.6
 
 
-@dataclass(frozen=True, slots=True)
-class Sighting:
+class Sighting(NamedTuple):
     """What a track keeps of one detection. `box` is in shares of the frame, and `rows` and `bulk` size the body."""
 
     frame: int
@@ -66,7 +66,7 @@ class Sighting:
         def shares(box: Box) -> Box:
             return box[0] / columns, box[1] / rows, box[2] / columns, box[3] / rows
 
-        if is_aligned(found.mask) and found.box == (0, 0, columns, rows):
+        if found.box == (0, 0, columns, rows) and is_aligned(found.mask):
             silhouette, height, bulk = found.mask, float(SILHOUETTE_SIZE), 1 / SILHOUETTE_SIZE**2
         else:
             silhouette, own_rows = align(found.mask), max(cv2.boundingRect(found.mask)[3], 1)

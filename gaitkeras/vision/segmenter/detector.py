@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -89,7 +88,7 @@ class CropSegmenter:
     def detect(self, frame: Frame, expected: Sequence[Box]) -> list[Detection]:
         person = _filling(frame.image)
         # A tight crop touches its person on every side, so only the network's guess at more of them counts.
-        return [replace(person, is_cut_off=_overhang(person.box, frame.size) > 0.1)] if person else []
+        return [person._replace(is_cut_off=_overhang(person.box, frame.size) > 0.1)] if person else []
 
     @staticmethod
     def suits(images: Iterable[np.ndarray]) -> bool:
