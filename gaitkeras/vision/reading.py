@@ -17,7 +17,7 @@ from gaitkeras.vision.masks import MaskDetector, MaskStyle
 from gaitkeras.vision.segmenter.detector import CropSegmenter, Segmenter
 from gaitkeras.vision.silhouettes import at_frame_rate
 from gaitkeras.vision.strides import PLAUSIBLE_STRIDE, facing_one_way, stride_frames
-from gaitkeras.vision.tracking import Sighting, Tracker
+from gaitkeras.vision.tracking import LOST_SECONDS, Sighting, Tracker
 from gaitkeras.walks import is_full_name
 
 # Somebody else who is in view for longer than this, in seconds, may be the one whom the clip is meant to show.
@@ -141,13 +141,16 @@ class ClipReader:
         yield from tracker.finish()
 
     def _cropped(self) -> Iterator[tuple[int, list[Sighting]]]:
-        sightings = [
-            Sighting.of(frame, person, keep_mask=self.keep_masks)
-            for frame in self._counted()
-            for person in self.detector.detect(frame, [])[:1]
-        ]
+        """Crops say nothing of place, so only a long absence shows that somebody else may have come."""
+        number, sightings = 1, list[Sighting]()
+        for frame in self._counted():
+            for person in self.detector.detect(frame, [])[:1]:
+                if sightings and frame.time - sightings[-1].time > LOST_SECONDS and not self.is_trusted:
+                    yield number, sightings
+                    number, sightings = number + 1, []
+                sightings.append(Sighting.of(frame, person, keep_mask=self.keep_masks))
         if sightings:
-            yield 1, sightings
+            yield number, sightings
 
     def _why_empty(self) -> str:
         if self.frame_count == 1:

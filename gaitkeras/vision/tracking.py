@@ -69,7 +69,8 @@ class Sighting(NamedTuple):
         if found.box == (0, 0, columns, rows) and is_aligned(found.mask):
             silhouette, height, bulk = found.mask, float(SILHOUETTE_SIZE), 1 / SILHOUETTE_SIZE**2
         else:
-            silhouette, own_rows = align(found.mask), max(cv2.boundingRect(found.mask)[3], 1)
+            silhouette = align(found.mask) if found.silhouette is None else found.silhouette
+            own_rows = max(cv2.boundingRect(found.mask)[3], 1)
             height = own_rows * (found.mask_box[3] - found.mask_box[1]) / len(found.mask)
             bulk = cv2.countNonZero(found.mask) / own_rows**2
         mask = (shares(found.mask_box), found.mask.shape, zlib.compress(found.mask.tobytes(), 1)) if keep_mask else None

@@ -202,3 +202,8 @@ def test_a_flickering_post_is_no_part_of_the_walk(clean, tmp_path):
     wide = np.pad(WALK, ((0, 0), (0, 0), (0, 120)))
     wide[::2, 40:180, 420:430] = 255
     assert vector(write_frames(tmp_path, wide)) @ clean >= 0.99
+
+
+def test_aligned_frames_are_two_tracks_across_a_long_blank(tmp_path):
+    both = np.concatenate([ALIGNED, 0 * ALIGNED, aligned(2)])
+    assert [len(track.silhouettes) for track in tracks_of(saved(tmp_path / "two.npy", both))] == [50, 40]

@@ -6,7 +6,7 @@ import numpy as np
 from gaitkeras.vision.detection import Box, Detection
 from gaitkeras.vision.segmenter.design import CROP_PERSON_ROWS, CROP_SHAPE, MASK_STRIDE, OUTSIDE
 from gaitkeras.vision.segmenter.runtime import run_network
-from gaitkeras.vision.silhouettes import body_of
+from gaitkeras.vision.silhouettes import align, body_of
 
 # Logits are enlarged this much before they are cut, which leaves a silhouette soft edges.
 ENLARGEMENT = 4
@@ -17,6 +17,9 @@ HIDDEN_SHARE = 0.08
 # A person is cut off when their body passes the top or the bottom of the frame by this share of its height.
 CUT_SHARE = 0.02
 COLOUR_BANDS = 6
+# This curve gives edges the crispness, and bodies the bulk, of the silhouettes that the encoder learnt from. To the
+# encoder, softer edges are a feature that everybody shares, which hides what tells them apart.
+EDGE_CURVE = ((np.arange(256) - 105) * 2.3 + 128).clip(0, 255).astype(np.uint8)
 # The least body, in the network's own pixels.
 MIN_BODY_AREA = 40
 
@@ -39,7 +42,9 @@ def person_at(image: np.ndarray, x: float, y: float, height: float) -> Detection
     is_cut_off = beyond > CUT_SHARE or box[0] < 0.5 or box[2] > image.shape[1] - 0.5
     is_hidden = not is_cut_off and unseen.sum() > HIDDEN_SHARE * whole.sum()
     colours = _colours(crop[::MASK_STRIDE, ::MASK_STRIDE], logits[..., 0] > 1, top / ENLARGEMENT, rows / ENLARGEMENT)
-    return Detection(box, mask, region, confidence, is_cut_off, bool(is_hidden), colours)
+    return Detection(
+        box, mask, region, confidence, is_cut_off, bool(is_hidden), colours, cv2.LUT(align(mask), EDGE_CURVE)
+    )
 
 
 def crop_at(image: np.ndarray, x: float, y: float, height: float) -> tuple[np.ndarray, Box]:
