@@ -64,7 +64,7 @@ class Stage:
         else:
             cutout = self.choose(self.material.cutouts)
             cutout = _striding(cutout, random) if kind < 0.75 else cutout
-        if random.random() < 0.16:
+        if random.random() < 0.24:
             cutout = _carrying(cutout, self.choose(self.material.bags), random)
         return self._record(place, self._stand(cutout, place, 0.08 if kind < 0.52 else 0.2))
 
@@ -186,7 +186,7 @@ def _carrying(cutout: np.ndarray, bag: np.ndarray, random: np.random.Generator) 
     edges = np.flatnonzero(wide[round(y) - 8 : round(y) + 8, :, 3].any(0))
     if not len(edges):
         return cutout
-    size = rows * random.uniform((0.12, 0.16), (0.24, 0.36))
+    size = rows * random.uniform((0.12, 0.16), (0.32, 0.44))
     x = (edges[0] - size[0] / 4 if random.random() < 0.5 else edges[-1] + size[0] / 4) + random.normal(0, 2)
     motion = np.column_stack([np.diag(size / bag.shape[1::-1]), (x, y) - size / 2])
     hung = cv2.warpAffine(bag, motion, wide.shape[1::-1], flags=cv2.INTER_NEAREST)

@@ -15,10 +15,10 @@ from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, align, is_aligned
 LOST_SECONDS = 1.5
 # A new track is dropped if it goes unseen for this long before it is confirmed.
 TENTATIVE_SECONDS = 0.2
-# A track is confirmed, and gets its number, once it has this many sightings over this many seconds.
+# A track is confirmed, and gets its number, once it has this many sure sightings and has lasted this many seconds.
 CONFIRMING_SIGHTINGS, CONFIRMING_SECONDS = 3, 0.25
-# A track starts only from a detection that is this sure.
-STARTING_CONFIDENCE = 0.9
+# A track starts only from a detection with the first confidence, and one with the second is sure.
+STARTING_CONFIDENCE, SURE_CONFIDENCE = 0.7, 0.8
 # A track ends at this many sightings, which is five minutes or more, so that memory stays bounded.
 MAX_SIGHTINGS = 15_000
 # The speed is fitted to the sightings of this many seconds.
@@ -29,10 +29,10 @@ NEAR, DOUBT_PER_SECOND = 0.25, 0.35
 FASTEST = 1.5
 # A height changes by less than this factor between sightings.
 MAX_GROWTH = 1.4
-# One person's colours differ by less than this between sightings, in grey levels.
-MAX_COLOUR_CHANGE = 42
-# The remembered colours move by this share toward each clear sighting.
-COLOUR_LEARNING = 0.15
+# One person's colours change by less than this, which is about a share of their brightness.
+MAX_COLOUR_CHANGE = 0.33
+# The remembered colours follow the light over this many seconds, which is too slowly to slide to a neighbour's.
+COLOUR_SECONDS = 0.8
 # After a gap, a person must fit their track this much better than any other, or it is left open who they are.
 CLEAR_MARGIN = 0.15
 # A blob that covers this share of somebody else's expected box may hold them too.
@@ -108,7 +108,8 @@ class _Followed:
             old = (
                 found.colours if self.colours is None else np.where(np.isnan(self.colours), found.colours, self.colours)
             )
-            self.colours = old + COLOUR_LEARNING * np.nan_to_num(found.colours - old)
+            share = max(1 / len(self.sightings), min((path[-1, 0] - path[-2:][0, 0]) / COLOUR_SECONDS, 0.2))
+            self.colours = old + share * np.nan_to_num(found.colours - old)
 
     def unseen(self, time: float) -> float:
         return time - self.path[-1][0]
@@ -124,8 +125,7 @@ class _Followed:
         misfits = [np.hypot(x - own_x, y - own_y) / own_height / reach]
         misfits.append(abs(np.log(height / own_height)) / np.log(MAX_GROWTH))
         if found.colours is not None and self.colours is not None:
-            changes = np.abs(found.colours - self.colours).mean(1)
-            misfits.append(np.nanmean(changes) / MAX_COLOUR_CHANGE if not np.isnan(changes).all() else 1)
+            misfits.append(_colour_change(found.colours, self.colours) / MAX_COLOUR_CHANGE)
         return float(np.mean(misfits)) if max(misfits) <= 1 else np.inf
 
 
@@ -205,18 +205,28 @@ class Tracker:
 
     def _confirm(self, person: _Followed) -> None:
         seconds = person.sightings[-1].time - person.sightings[0].time
-        if not person.number and len(person.sightings) >= CONFIRMING_SIGHTINGS and seconds >= CONFIRMING_SECONDS:
+        if person.number or seconds < CONFIRMING_SECONDS:
+            return
+        if sum(seen.confidence >= SURE_CONFIDENCE for seen in person.sightings) >= CONFIRMING_SIGHTINGS:
             self._numbered += 1
             person.number = self._numbered
 
     def _has_ended(self, person: _Followed, frame: Frame) -> bool:
         unseen, last = person.unseen(frame.time), person.sightings[-1]
+        if not person.number:
+            return unseen > TENTATIVE_SECONDS or frame.time - person.sightings[0].time > LOST_SECONDS
         # Whoever comes back in at the edge where somebody left may be another person.
-        is_brief = not person.number or (
-            last.is_cut_off and not last.is_hidden and min(last.box[0], 1 - last.box[2]) <= 0
-        )
-        return (
-            person.is_in_doubt
-            or unseen > (TENTATIVE_SECONDS if is_brief else LOST_SECONDS)
-            or len(person.sightings) >= MAX_SIGHTINGS
-        )
+        has_left = min(last.box[0], 1 - last.box[2]) <= 0 and unseen > TENTATIVE_SECONDS
+        return person.is_in_doubt or has_left or unseen > LOST_SECONDS or len(person.sightings) >= MAX_SIGHTINGS
+
+
+def _colour_change(first: np.ndarray, second: np.ndarray) -> float:
+    """Compare clothes in the bands that show in both. Light changes the brightness of all bands alike, but not hue."""
+    ratios = np.log((first + 20) / (second + 20))
+    ratios = ratios[~np.isnan(ratios[:, 0])]
+    if not len(ratios):
+        return MAX_COLOUR_CHANGE
+    brightness = ratios.mean(1, keepdims=True)
+    return float(
+        np.sqrt(np.square(brightness - brightness.mean() / 2).mean() + 6 * np.square(ratios - brightness).mean())
+    )

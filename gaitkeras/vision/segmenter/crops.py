@@ -11,9 +11,11 @@ from gaitkeras.vision.silhouettes import align, body_of
 # Logits are enlarged this much before they are cut, which leaves a silhouette soft edges.
 ENLARGEMENT = 4
 # Less sure than this, the network has seen nobody.
-MIN_CONFIDENCE = 0.35
+MIN_CONFIDENCE = 0.3
 # A person is hidden when this share of their body is.
 HIDDEN_SHARE = 0.08
+# So is one whose mask is vaguer than this.
+MIN_SHARPNESS = 0.72
 # A person is cut off when their body passes the top or the bottom of the frame by this share of its height.
 CUT_SHARE = 0.02
 COLOUR_BANDS = 6
@@ -28,19 +30,26 @@ def person_at(image: np.ndarray, x: float, y: float, height: float) -> Detection
     """Mask the person who is centred near this place in a BGR image, and is about this tall."""
     crop, region = crop_at(image, x, y, height)
     logits = run_network("masks", crop)
-    confidence = float(1 / (1 + np.exp(-logits[..., 2].mean())))
+    shares = _sigmoid(logits[..., 0])
     visible, whole = logits[..., 0] > 0, logits[..., :2].max(-1) > 0
-    if confidence < MIN_CONFIDENCE or visible.sum() < MIN_BODY_AREA:
+    if visible.sum() < MIN_BODY_AREA:
         return None
-    mask = body_of(_enlarged(logits[..., 0]))
+    # What only resembles a person gets a vague mask, so the IoU that the network expects of its mask counts too.
+    sharpness = np.minimum(shares, visible).sum() / np.maximum(shares, visible).sum()
+    confidence = float(_sigmoid(logits[..., 2].mean()) * sharpness)
+    if confidence < MIN_CONFIDENCE:
+        return None
+    mask = body_of(_enlarged(shares))
     # The guess at the whole body is vaguer than the visible mask, so it counts only where it is clearly more.
     unseen = (logits[..., 1] > 0) & (logits[..., 0] < -1)
-    left, top, width, rows = cv2.boundingRect(mask | body_of(_enlarged(logits[..., 1])) if unseen.any() else mask)
+    left, top, width, rows = cv2.boundingRect(
+        mask | body_of(_enlarged(_sigmoid(logits[..., 1]))) if unseen.any() else mask
+    )
     scale = (region[3] - region[1]) / len(mask)
     box = tuple((np.array([left, top, left + width, top + rows]) * scale + region[:2] * 2).tolist())
     beyond = max(-box[1], box[3] - len(image)) / (rows * scale)
     is_cut_off = beyond > CUT_SHARE or box[0] < 0.5 or box[2] > image.shape[1] - 0.5
-    is_hidden = not is_cut_off and unseen.sum() > HIDDEN_SHARE * whole.sum()
+    is_hidden = not is_cut_off and (unseen.sum() > HIDDEN_SHARE * whole.sum() or sharpness < MIN_SHARPNESS)
     colours = _colours(crop[::MASK_STRIDE, ::MASK_STRIDE], logits[..., 0] > 1, top / ENLARGEMENT, rows / ENLARGEMENT)
     return Detection(
         box, mask, region, confidence, is_cut_off, bool(is_hidden), colours, cv2.LUT(align(mask), EDGE_CURVE)
@@ -66,10 +75,13 @@ def crop_at(image: np.ndarray, x: float, y: float, height: float) -> tuple[np.nd
     return cv2.warpAffine(part, motion, (columns, rows), None, flags, cv2.BORDER_CONSTANT, (OUTSIDE,) * 3), region
 
 
-def _enlarged(logits: np.ndarray) -> np.ndarray:
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.asarray((1 + np.tanh(logits / 2)) / 2)
+
+
+def _enlarged(shares: np.ndarray) -> np.ndarray:
     # The network learnt what share of each pixel the body covers, so shares are what is interpolated.
-    shares = (255 / (1 + np.exp(-logits.clip(-20, 20)))).astype(np.uint8)
-    large = cv2.resize(shares, None, fx=ENLARGEMENT, fy=ENLARGEMENT, interpolation=cv2.INTER_LINEAR)
+    large = cv2.resize(cv2.convertScaleAbs(shares, alpha=255), None, fx=ENLARGEMENT, fy=ENLARGEMENT)
     return cv2.threshold(large, 127, 255, cv2.THRESH_BINARY)[1]
 
 
