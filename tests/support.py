@@ -43,6 +43,11 @@ def film(masks, seed):
     return np.stack(list(filming.film(masks, seed)))
 
 
+def beside_somebody_still(walk):
+    """Film a walker on the left, and somebody who stands on the right."""
+    return np.concatenate([film(walk, 3), film(np.repeat(masks(2, view=0, frames=1), len(walk), 0), 3)], 2)
+
+
 def write_frames(folder, frames, name="{:03d}.png", first=1):
     folder.mkdir(parents=True, exist_ok=True)
     for number, frame in enumerate(frames, first):

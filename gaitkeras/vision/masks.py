@@ -129,11 +129,9 @@ class MaskDetector:
 
     def is_cropped(self, images: Iterable[np.ndarray]) -> bool:
         """Tell whether each of these images was cut to one body, so that it says nothing of where they are."""
-        heights = [
-            cv2.boundingRect(np.uint8(255) * (mask > 127))[3] / len(mask)
-            for mask in map(self.style.mask, islice(images, QUORUM))
-        ]
-        return bool(heights) and bool(np.median(heights) > 0.95)
+        masks = [self.style.mask(image) for image in islice(images, QUORUM)]
+        heights = [cv2.boundingRect(np.uint8(255) * (mask > 127))[3] / len(mask) for mask in masks]
+        return len(masks[0]) == SILHOUETTE_SIZE or bool(np.median(heights) > 0.95)
 
     def detect(self, frame: Frame, expected: Sequence[Box]) -> list[Detection]:
         mask = self.style.mask(frame.image)

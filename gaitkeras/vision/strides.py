@@ -9,8 +9,8 @@ LEGS = slice(44, 64)
 FEET = slice(58, 64)
 # Legs are compared with themselves this many seconds earlier and later.
 MOMENTS = (0.12, 0.25, 0.4)
-# In one of those comparisons, this share of a walker's legs changes. Seen from the front, it is not much more.
-MIN_LEG_CHANGE = 0.14
+# In one of those comparisons, this share of a walker's legs moves. Seen from the front, it is not much more.
+MIN_LEG_CHANGE = 0.035
 # The heading is averaged over this many seconds, which is a stride.
 HEADING_SECONDS = 1.1
 # Feet that drift this clearly show which way somebody crosses the view.
@@ -27,10 +27,15 @@ PLAUSIBLE_STRIDE = (17, 44)
 
 def stepping(silhouettes: np.ndarray, times: np.ndarray) -> np.ndarray:
     """Tell in which frames the legs move. The box says nothing of that, since the camera may move too."""
-    legs = np.packbits(silhouettes[:, LEGS].reshape(len(times), -1) > 127, axis=1)
+    # Each row of 64 pixels is one number.
+    legs = np.packbits(silhouettes[:, LEGS] > 127, axis=2).view(">u8")[..., 0].astype(np.uint64)
+    # The outline of somebody who stands still trembles by a pixel, so only what leaves that margin has moved.
+    wider = np.pad(legs | legs << 1 | legs >> 1, ((0, 0), (1, 1)))
+    beyond = ~(wider[:, :-2] | wider[:, 1:-1] | wider[:, 2:])
     lags = np.array([*MOMENTS, *np.negative(MOMENTS)])[:, None]
     others = np.searchsorted(times, times + lags).clip(0, len(times) - 1)
-    change = np.bitwise_count(legs ^ legs[others]).sum(2).max(0) / (np.bitwise_count(legs).sum(1) + 1)
+    moved = np.bitwise_count(legs & beyond[others] | legs[others] & beyond).sum(2).max(0)
+    change = moved / (np.bitwise_count(legs).sum(1) + 1)
     return np.asarray(_smoothed(change, times, MOMENTS[-1]) > MIN_LEG_CHANGE)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gaitkeras._support.files import is_vacant, staged
+from gaitkeras._support.files import is_vacant, remove_partial, staged
 from gaitkeras.errors import GaitError
 from gaitkeras.media.sources import Skipped, single_clip
 from gaitkeras.vision.reading import ClipReader, Track
@@ -19,7 +19,9 @@ def write_tracks(video: Path, out: Path, masks: bool = False, fps: float | None 
     """Follow everybody in one clip into the new folder `out`. Yield each track, and then any damage to the clip."""
     if not is_vacant(out):
         raise GaitError(f"{out} already exists and is not empty: choose another --out, or delete it")
-    clip = single_clip(video, fps)
+    clip, out = single_clip(video, fps), out.resolve()
+    for place in (out.parent, out):
+        remove_partial(place, out.name)
     with staged(out) as folder:
         folder.mkdir()
         with (folder / TRACKS_FILE).open("w", encoding="ascii") as rows:

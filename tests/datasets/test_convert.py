@@ -191,7 +191,7 @@ def test_damaged_files_are_named_and_the_rest_converts(source, tmp_path, capsys)
     for line in (
         f"{WALK}/004.png: not a whole image",
         "003.tar.gz: not a whole tar file",
-        "004-nm-01-090.pkl: not a whole pickled array",
+        "004-nm-01-090.pkl: not a whole file of arrays",
         "005-nm-01-090.avi: not a video",
         "006-nm-01-090.avi: not a video that can be opened: if it is one, it is cut short",
         "007-nm-01-090.avi: the walk is too short",

@@ -7,7 +7,7 @@ import sys
 import av
 import numpy as np
 import pytest
-from support import ROOT, masks, refusal
+from support import ROOT, beside_somebody_still, masks, refusal
 
 import gaitkeras
 from gaitkeras.cli import main
@@ -31,8 +31,8 @@ def identify(tmp_path_factory):
     folder = tmp_path_factory.mktemp("videos")
     for person, name in enumerate(NAMES):
         gaitkeras.enroll(name, write_video(folder / "a.mp4", film(masks(person, frames=40), 3)), gallery=folder / "g")
-    both = np.concatenate([masks(1, frames=40, take=2), np.repeat(masks(5, view=0, frames=1), 40, 0)], 2)
-    return ["identify", write_video(folder / "hall.mp4", film(both, 3)), "--gallery", folder / "g"]
+    hall = write_video(folder / "hall.mp4", beside_somebody_still(masks(1, frames=40, take=2)))
+    return ["identify", hall, "--gallery", folder / "g"]
 
 
 def test_video_goes_to_a_name_and_a_private_h264_rendering_without_tensorflow(identify, tmp_path):

@@ -5,7 +5,7 @@ from itertools import cycle
 import cv2
 import numpy as np
 import pytest
-from support import aligned, masks, refusal, tracks_of, write_frames
+from support import aligned, beside_somebody_still, masks, refusal, tracks_of, write_frames
 
 import gaitkeras
 from gaitkeras.cli import main
@@ -97,8 +97,7 @@ def test_enroll_asks_which_of_two_walkers_is_meant(tmp_path):
 
 @pytest.fixture(scope="module")
 def with_bystander(tmp_path_factory):
-    standing = np.repeat(masks(2, view=0, frames=1), 40, 0)
-    return write_video(tmp_path_factory.mktemp("two") / "two.mp4", film(np.concatenate([WALK, standing], 2), 3))
+    return write_video(tmp_path_factory.mktemp("two") / "two.mp4", beside_somebody_still(WALK))
 
 
 def test_neither_enroll_nor_verify_guesses_between_a_walker_and_a_bystander(with_bystander, tmp_path):

@@ -16,8 +16,8 @@ MIN_CONFIDENCE = 0.3
 HIDDEN_SHARE = 0.08
 # So is one whose mask is vaguer than this.
 MIN_SHARPNESS = 0.72
-# A person is cut off when their body passes the top or the bottom of the frame by this share of its height.
-CUT_SHARE = 0.02
+# A head is cut off when it passes the top by the first share of the body's height, or is the second share wide there.
+CUT_SHARE, CROWN_WIDTH = 0.02, 0.08
 COLOUR_BANDS = 6
 # This curve gives edges the crispness, and bodies the bulk, of the silhouettes that the encoder learnt from. To the
 # encoder, softer edges are a feature that everybody shares, which hides what tells them apart.
@@ -47,8 +47,10 @@ def person_at(image: np.ndarray, x: float, y: float, height: float) -> Detection
     )
     scale = (region[3] - region[1]) / len(mask)
     box = tuple((np.array([left, top, left + width, top + rows]) * scale + region[:2] * 2).tolist())
-    beyond = max(-box[1], box[3] - len(image)) / (rows * scale)
-    is_cut_off = beyond > CUT_SHARE or box[0] < 0.5 or box[2] > image.shape[1] - 0.5
+    # Legs that the frame cuts can pass for short ones, so any touch counts. A whole head may graze the top.
+    crown = cv2.countNonZero(mask[np.clip(round(-region[1] / scale), 0, len(mask) - 1)]) / rows if box[1] < 0.5 else 0
+    is_inside = min(box[0], image.shape[1] - box[2], len(image) - box[3]) >= 0.5
+    is_cut_off = not is_inside or crown > CROWN_WIDTH or -box[1] > CUT_SHARE * rows * scale
     is_hidden = not is_cut_off and (unseen.sum() > HIDDEN_SHARE * whole.sum() or sharpness < MIN_SHARPNESS)
     colours = _colours(crop[::MASK_STRIDE, ::MASK_STRIDE], logits[..., 0] > 1, top / ENLARGEMENT, rows / ENLARGEMENT)
     return Detection(
