@@ -4,7 +4,7 @@ import io
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from gaitkeras.media.sources import Clip, Skipped
 SHORTEST_INTERVAL = 1 / 47
 # This many frames of a clip show what kind of footage it is.
 GLIMPSES = 7
-# In a video, which can only be read forward, they are this many frames apart.
-GLIMPSE_STEP = 3
 LOSSY_SUFFIXES = (".jpg", ".jpeg", ".webp")
 
 
@@ -48,15 +46,13 @@ class Footage:
             raise GaitError("it has no frame that can be read")
 
     def glimpses(self) -> Iterator[np.ndarray]:
-        """Yield a few images that are not blank: from all over a folder or an array, or from a video's start."""
-        passes: list[Iterator[Frame]]
+        """Yield a few images that are not blank: from all over a folder or an array, or a video's first seconds."""
         if self.clip.form == "video":
-            passes = [islice(self.frames(), 0, None, GLIMPSE_STEP)]
-        else:
-            step = math.ceil(len(self._arrays or self.clip.files) / GLIMPSES)
-            passes = [self._stills(first, step) for first in (*range(step // 2, step), *range(step // 2))]
-        images = (frame.image for frames in passes for frame in frames)
-        return islice((image for image in images if (image[::2, ::2] != image[0, 0]).any()), GLIMPSES)
+            return islice(_ever_sparser(self.frames()), GLIMPSES)
+        step = math.ceil(len(self._arrays or self.clip.files) / GLIMPSES)
+        firsts = (*range(step // 2, step), *range(step // 2))
+        images = (frame.image for first in firsts for frame in self._stills(first, step))
+        return islice(filterfalse(_is_blank, images), GLIMPSES)
 
     def _video(self) -> Iterator[Frame]:
         from gaitkeras.media.video import Damage, video_frames  # Masks do without FFmpeg's libraries.
@@ -94,6 +90,19 @@ def thinned(frames: Iterator[Frame]) -> Iterator[Frame]:
         if frame.time - last >= SHORTEST_INTERVAL:
             last = frame.time
             yield frame
+
+
+def _ever_sparser(frames: Iterator[Frame]) -> Iterator[np.ndarray]:
+    """A video can only be read forward, so the gaps double: that soon gets past a title, and wastes little."""
+    due, gap = 0, 3
+    for frame in frames:
+        if frame.index >= due and not _is_blank(frame.image):
+            due, gap = frame.index + gap, 2 * gap
+            yield frame.image
+
+
+def _is_blank(image: np.ndarray) -> bool:
+    return not (image[::2, ::2] != image[0, 0]).any()
 
 
 def _read(content: Content) -> bytes:

@@ -35,7 +35,7 @@ def video_frames(file: BinaryIO) -> Iterator[Frame]:
     options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
     try:
         container = av.open(file, "r", container_options=options)
-    except av.FFmpegError as error:
+    except (av.FFmpegError, OSError) as error:
         raise GaitError("not a video that can be opened: if it is one, it is cut short or damaged") from error
     with container:
         streams = [one for one in container.streams.video if not one.disposition & av.stream.Disposition.attached_pic]

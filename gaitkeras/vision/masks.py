@@ -54,7 +54,10 @@ class MaskStyle:
         for image in images:
             seen.append(image)
             styles.append(_style_of(image, _background(seen), is_lossy))
-            if len(styles) == QUORUM and len(set(styles)) == 1:
+            # A video may open on a title or a fade, which looks like a mask. No mask looks like a photograph.
+            if is_lossy and styles.count(None) == 2:
+                return None
+            if not is_lossy and len(styles) == QUORUM and len(set(styles)) == 1:
                 break
         if not seen:
             raise GaitError(BLANK)

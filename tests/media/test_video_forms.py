@@ -17,6 +17,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is no
 
 H264 = "-c:v libx264 -preset ultrafast -crf 14"
 HDR = "zscale=tin=bt709:min=bt709:pin=bt709:t={0}:m=2020_ncl:p=2020:npl=203,format=yuv420p10le"
+TITLE = "drawbox=t=fill:c=black:enable=lt(t\\,0.9),drawbox=50:50:90:30:white:fill:enable=lt(t\\,0.9)"
 # Each form's file name, and ffmpeg's arguments. The walk starts after a second of empty scene.
 FORMS = {
     "trimmed.mp4": "-ss 0.5 -i CLIP -c copy",
@@ -32,6 +33,7 @@ FORMS = {
     "hlg.mov": f"-i CLIP -vf {HDR.format('arib-std-b67')} {H264}",
     "pq.mkv": f"-i CLIP -vf {HDR.format('smpte2084')} {H264}",
     "sixty a second.mp4": f"-i CLIP -vf fps=60 {H264}",
+    "titled.mp4": f"-i CLIP -vf {TITLE} {H264}",
     "copy.m2ts": "-i CLIP -c copy",
     "copy.3gp": "-i CLIP -c copy",
     "copy.flv": "-i CLIP -c copy",
