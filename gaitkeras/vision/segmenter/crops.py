@@ -1,5 +1,7 @@
 """The mask network: a place in a frame to the person who stands there."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -10,6 +12,8 @@ from gaitkeras.vision.silhouettes import align, body_of
 
 # Logits are enlarged this much before they are cut, which leaves a silhouette soft edges.
 ENLARGEMENT = 4
+# A crop is stretched to span this many grey levels, by this factor at most.
+FULL_CONTRAST, MAX_GAIN = 190, 2.5
 # Less sure than this, the network has seen nobody.
 MIN_CONFIDENCE = 0.3
 # A person is hidden when this share of their body is.
@@ -22,16 +26,16 @@ COLOUR_BANDS = 6
 # This curve gives edges the crispness, and bodies the bulk, of the silhouettes that the encoder learnt from. To the
 # encoder, softer edges are a feature that everybody shares, which hides what tells them apart.
 EDGE_CURVE = ((np.arange(256) - 105) * 2.3 + 128).clip(0, 255).astype(np.uint8)
-# The least body, in the network's own pixels.
-MIN_BODY_AREA = 40
+# The least body, and the least of a band that shows its colour, in the network's own pixels.
+MIN_BODY_AREA, MIN_BAND_AREA = 40, 12
 
 
 def person_at(image: np.ndarray, x: float, y: float, height: float) -> Detection | None:
     """Mask the person who is centred near this place in a BGR image, and is about this tall."""
     crop, region = crop_at(image, x, y, height)
-    logits = run_network("masks", crop)
+    logits = run_network("masks", _brightened(crop, region, image.shape))
     shares = _sigmoid(logits[..., 0])
-    visible, whole = logits[..., 0] > 0, logits[..., :2].max(-1) > 0
+    visible, whole = logits[..., 0] > 0, np.maximum(logits[..., 0], logits[..., 1]) > 0
     if visible.sum() < MIN_BODY_AREA:
         return None
     # What only resembles a person gets a vague mask, so the IoU that the network expects of its mask counts too.
@@ -52,7 +56,9 @@ def person_at(image: np.ndarray, x: float, y: float, height: float) -> Detection
     is_inside = min(box[0], image.shape[1] - box[2], len(image) - box[3]) >= 0.5
     is_cut_off = not is_inside or crown > CROWN_WIDTH or -box[1] > CUT_SHARE * rows * scale
     is_hidden = not is_cut_off and (unseen.sum() > HIDDEN_SHARE * whole.sum() or sharpness < MIN_SHARPNESS)
-    colours = _colours(crop[::MASK_STRIDE, ::MASK_STRIDE], logits[..., 0] > 1, top / ENLARGEMENT, rows / ENLARGEMENT)
+    colours = _colours(
+        crop[::MASK_STRIDE, ::MASK_STRIDE].copy(), logits[..., 0] > 1, top / ENLARGEMENT, rows / ENLARGEMENT
+    )
     return Detection(
         box, mask, region, confidence, is_cut_off, bool(is_hidden), colours, cv2.LUT(align(mask), EDGE_CURVE)
     )
@@ -77,6 +83,23 @@ def crop_at(image: np.ndarray, x: float, y: float, height: float) -> tuple[np.nd
     return cv2.warpAffine(part, motion, (columns, rows), None, flags, cv2.BORDER_CONSTANT, (OUTSIDE,) * 3), region
 
 
+def _brightened(crop: np.ndarray, region: Box, frame_shape: tuple[int, ...]) -> np.ndarray:
+    """Stretch the contrast of a dim or hazy crop. What lies outside the frame keeps its grey."""
+    scale = len(crop) / (region[3] - region[1])
+    left, top, right, bottom = np.maximum((np.array([0, 0, *frame_shape[1::-1]]) - region[:2] * 2) * scale, 0).astype(
+        int
+    )
+    values = np.sort(crop[top:bottom:4, left:right:4], axis=None, kind="stable")
+    low, high = values[[len(values) // 100, -1 - len(values) // 100]].tolist() if len(values) else (0, 255)
+    gain = min(MAX_GAIN, FULL_CONTRAST / (high - low + 1))
+    if gain <= 1:
+        return crop
+    curve = ((np.arange(256) - (low + high) / 2) * gain + OUTSIDE).clip(0, 255).astype(np.uint8)
+    stretched = crop.copy()
+    stretched[top:bottom, left:right] = cv2.LUT(crop[top:bottom, left:right], curve)
+    return stretched
+
+
 def _sigmoid(logits: np.ndarray) -> np.ndarray:
     return np.asarray((1 + np.tanh(logits / 2)) / 2)
 
@@ -89,6 +112,7 @@ def _enlarged(shares: np.ndarray) -> np.ndarray:
 
 def _colours(crop: np.ndarray, body: np.ndarray, top: float, rows: float) -> np.ndarray:
     edges = np.linspace(top, top + rows, COLOUR_BANDS + 1).astype(int)
-    totals = np.pad(np.cumsum(np.einsum("yx,yxc->yc", body.astype(np.float32), crop), 0), ((1, 0), (0, 0)))
-    counts = np.diff(np.pad(np.cumsum(body.sum(1)), (1, 0))[edges])[:, None]
-    return np.where(counts > 12, np.diff(totals[edges], axis=0) / np.maximum(counts, 1), np.nan)
+    bands = [(crop[first:last], body[first:last].view(np.uint8)) for first, last in pairwise(edges)]
+    return np.array(
+        [cv2.mean(*band)[:3] if np.count_nonzero(band[1]) > MIN_BAND_AREA else [np.nan] * 3 for band in bands]
+    )

@@ -1,7 +1,7 @@
 """The two networks together, as detectors."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -21,6 +21,8 @@ IDLE_SEARCH_SECONDS = 0.11
 CHANGE_ROWS = 84
 # A pixel has changed when it is this many grey levels off.
 CHANGE_LEVEL = 10
+# Changes this near to each other are searched together, and so are all of them if there are more regions than this.
+CHANGE_REACH, MAX_REGIONS = np.ones((11, 11), np.uint8), 4
 # A person who is this share of their height off centre, or this much off in height, gets a second, better crop.
 OFF_CENTRE, OFF_SIZE = 0.09, 0.12
 # A proposal this near to a detection, in its heights, is that same person.
@@ -55,29 +57,42 @@ class Segmenter:
         found = _distinct([_settled(image, *centre_and_height(box)) for box in expected])
         if is_due:
             self._searched_at = frame.time
-            region = self._changed(image, [person.box for person in found])
-            for place in proposals(image, region) if region else ():
-                if place[2] >= NEWCOMER_ROWS and not any(_is_at(person, *place) for person in found):
+            for place in _newcomers(image, self._changed(image, [person.box for person in found])):
+                if not any(_is_at(person, *place) for person in found):
                     found = _distinct([_settled(image, *place)], found)
         return found
 
-    def _changed(self, image: np.ndarray, people: list[Box]) -> Box | None:
-        """Return the region that has changed since the last search, other than by the people who are followed."""
+    def _changed(self, image: np.ndarray, people: list[Box]) -> np.ndarray:
+        """Mark, in a small copy, what has changed since the last search, other than by the people who are followed."""
         small = shrunk(image, min(CHANGE_ROWS, len(image)))
-        scale, before, known = len(small) / len(image), self._searched, self._known
-        self._known = people
+        before, known = self._searched, self._known
+        self._searched, self._known = small, people
         if before is None:
-            self._searched = small
-            return 0, 0, image.shape[1], len(image)
-        changed = np.uint8(255) * (cv2.absdiff(small, before).max(-1) > CHANGE_LEVEL)
+            return np.full(small.shape[:2], 255, np.uint8)
+        changed = ~cv2.inRange(cv2.absdiff(small, before), (0, 0, 0), (CHANGE_LEVEL,) * 3)
         for box in (*known, *people):
-            left, top, right, bottom = np.maximum(np.multiply(box, scale) + (-1, -1, 2, 2), 0).astype(int).tolist()
-            changed[top:bottom, left:right] = 0
-        left, top, width, height = cv2.boundingRect(
-            cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones((2, 1), np.uint8))
-        )
-        self._searched = small
-        return (left / scale, top / scale, (left + width) / scale, (top + height) / scale) if width else None
+            changed[_within(box, len(small) / len(image))] = 0
+        return cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones((2, 1), np.uint8))
+
+
+def _newcomers(image: np.ndarray, changed: np.ndarray) -> Iterator[tuple[float, float, float]]:
+    """Yield the proposals that lie where the picture has changed. The rest were turned down before."""
+    scale = len(changed) / len(image)
+    outlines = cv2.findContours(cv2.dilate(changed, CHANGE_REACH), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    for outline in outlines if len(outlines) <= MAX_REGIONS else [np.concatenate(outlines)]:
+        left, top, width, height = np.divide(cv2.boundingRect(outline), scale)
+        for x, y, rows in proposals(image, (left, top, left + width, top + height)):
+            if (
+                rows >= NEWCOMER_ROWS
+                and changed[_within((x - rows / 6, y - rows / 2, x + rows / 6, y + rows / 2), scale)].any()
+            ):
+                yield x, y, rows
+
+
+def _within(box: Box, scale: float) -> tuple[slice, slice]:
+    """Return a box's rows and columns in a scaled copy, with a pixel to spare."""
+    left, top, right, bottom = np.maximum(np.multiply(box, scale) + (-1, -1, 2, 2), 0).astype(int).tolist()
+    return slice(top, bottom), slice(left, right)
 
 
 class CropSegmenter:
