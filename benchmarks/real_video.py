@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from benchmarks.strangers import open_set_rates
 from gaitkeras._support.command import Parser, command
 from gaitkeras.encoder.embedder import load_embedder
 from gaitkeras.media.footage import Footage
@@ -28,6 +29,8 @@ from gaitkeras.vision.track_files import every_mask, mot_rows
 # A box is on a person when their IoU reaches this. IDF1 uses the field's own bar.
 ON_PERSON, IDF1_IOU = 0.4, 0.5
 CLEAR_ROWS = 80
+# The front end's constants were chosen on KTH's people up to this one.
+LAST_TUNING_PERSON = "06"
 Change = Callable[[np.ndarray, int, np.ndarray | None], np.ndarray]
 
 
@@ -46,7 +49,9 @@ def kth(folder: Path) -> None:
     videos, embed = sorted(folder.glob("*/d?_*.mp4")), load_embedder()
     counts, walks = zip(*joblib.Parallel(-1)(map(joblib.delayed(_walks_of), videos)), strict=True)
     vectors = np.stack([embed(found[0]) if len(found) == 1 else np.zeros(embed.size) for found in walks])
-    table = pd.DataFrame({"person": video.parent.name, "scene": video.stem[:2]} for video in videos)
+    table = pd.DataFrame(
+        {"person": video.parent.name, "scene": video.stem[:2], "take": int(video.stem[3:])} for video in videos
+    )
     table["found"], table["tracks"] = [len(found) == 1 for found in walks], counts
     gallery = (table["scene"] == "d1") & table["found"]
     answers = table["person"][gallery].to_numpy()[(vectors @ vectors[gallery].T).argmax(1)]
@@ -55,7 +60,18 @@ def kth(folder: Path) -> None:
     by_scene = probes.groupby("scene")["right"].mean()
     print(f"KTH: {table['found'].sum()} of {len(table)} clips give one walk; {(table['tracks'] == 1).sum()} one track")
     print(f"Rank-1: {by_scene.round(1).to_dict()}, mean {by_scene.mean():.1f}")
-    print("Rank-1 by person:", probes.groupby("person")["right"].mean().round().astype(int).to_dict())
+    untuned = probes[probes["person"] > LAST_TUNING_PERSON].groupby("scene")["right"].mean()
+    print(f"Rank-1 of the people after {LAST_TUNING_PERSON}: {untuned.round(1).to_dict()}, mean {untuned.mean():.1f}")
+    _named(table[table["found"]], vectors[table["found"]], embed.calibration.people)
+
+
+def _named(table: pd.DataFrame, vectors: np.ndarray, trained_on: int) -> None:
+    """Enrol half of the people from two takes of scene 1, many times, and name the rest at the default threshold."""
+    walks = table.reset_index(drop=True).rename(columns={"person": "subject"})
+    is_enrolled = (walks["scene"] == "d1") & (walks["take"] <= 2)
+    for scene, probes in walks[~is_enrolled].groupby("scene"):
+        rates = open_set_rates(vectors, walks[is_enrolled], probes, walks["subject"].nunique() // 2, trained_on)
+        print(f"{scene}: " + ", ".join(f"{name} {rate:.1f}%" for name, rate in rates.items()))
 
 
 def _overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:

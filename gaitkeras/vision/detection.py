@@ -22,7 +22,6 @@ class Detection(NamedTuple):
         is_cut_off: Whether the frame's edge cuts them.
         is_hidden: Whether something stands in front of them.
         colours: Their clothes from head to feet, a row for each band, with NaN where a band is hidden.
-        silhouette: The mask as the encoder should read it, if that is more than its plain alignment.
     """
 
     box: Box
@@ -32,7 +31,6 @@ class Detection(NamedTuple):
     is_cut_off: bool = False
     is_hidden: bool = False
     colours: np.ndarray | None = None
-    silhouette: np.ndarray | None = None
 
 
 class Detector(Protocol):

@@ -15,7 +15,7 @@ from gaitkeras.vision import quality
 from gaitkeras.vision.detection import Detector
 from gaitkeras.vision.masks import MaskDetector, MaskStyle
 from gaitkeras.vision.segmenter.detector import CropSegmenter, Segmenter
-from gaitkeras.vision.silhouettes import at_frame_rate
+from gaitkeras.vision.silhouettes import at_frame_rate, steadied
 from gaitkeras.vision.strides import PLAUSIBLE_STRIDE, facing_one_way, stride_frames
 from gaitkeras.vision.tracking import LOST_SECONDS, Sighting, Tracker
 from gaitkeras.walks import is_full_name
@@ -180,7 +180,8 @@ class ClipReader:
             in_walk |= in_walk.sum() < min(quality.MIN_WALK_FRAMES, len(times)) // 2 + 1
         in_walk &= not problem
         walk = aligned[in_walk] if self.is_trusted else facing_one_way(aligned[in_walk], times[in_walk])
-        walk = walk[at_frame_rate(times[in_walk])] if len(walk) else walk
+        if len(walk):
+            walk = walk[at_frame_rate(times[in_walk])] if self.shows_masks else steadied(walk, times[in_walk])
         return Track(self.clip.path, number, sightings, times, in_walk, walk, problem, self._size, not self.is_cropped)
 
     def _rate_of(self, aligned: np.ndarray) -> float:

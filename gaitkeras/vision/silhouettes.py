@@ -14,6 +14,10 @@ LONGEST_BRIDGE = 0.2
 SPECK_SHARE = 0.1
 # A blob is near within this many times its own size: subtraction often cuts off a head or a foot.
 PART_REACH = 2
+# The trunk changes slowly and the legs fast, so they are averaged over different spreads of time, in seconds.
+STEADYING = ((slice(0, 36), 0.04), (slice(36, 64), 0.02))
+# An edge is cut at this grey level, and made this many times as steep, which is about how CASIA-B's are.
+EDGE_LEVEL, EDGE_GAIN = 100, 2
 
 
 def is_aligned(mask: np.ndarray) -> bool:
@@ -70,10 +74,32 @@ def mirrored(silhouettes: np.ndarray) -> np.ndarray:
 
 def at_frame_rate(seconds: np.ndarray) -> np.ndarray:
     """Given when each frame was filmed, choose the nearest for each tick. Long gaps are closed, not bridged."""
+    times, ticks = _ticks(seconds)
+    return np.searchsorted((times[1:] + times[:-1]) / 2, ticks)
+
+
+def steadied(silhouettes: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """Bring a segmenter's silhouettes to 25 a second, with less flicker and the edges that the encoder learnt from.
+
+    To the encoder, softer edges are a feature that everybody shares, which hides what tells them apart.
+    """
+    times, ticks = _ticks(seconds)
+    near = (at_frame_rate(seconds)[:, None] + np.arange(-2, 3)).clip(0, len(times) - 1)
+    squares = np.square(times[near] - ticks[:, None])
+    walk = np.empty((len(ticks), *silhouettes.shape[1:]), np.uint8)
+    for rows, spread in STEADYING:
+        weights = np.exp((squares.min(1, keepdims=True) - squares) / (2 * spread**2)).astype(np.float32)
+        for tick, (frames, shares) in enumerate(zip(near, weights / weights.sum(1, keepdims=True), strict=True)):
+            blend = np.einsum("f,fyx->yx", shares, silhouettes[frames, rows])
+            walk[tick, rows] = ((blend - EDGE_LEVEL) * EDGE_GAIN + 128).clip(0, 255)
+    return walk
+
+
+def _ticks(seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the frames' times with the long gaps closed, and the ticks of 25 a second that span them."""
     gaps = np.diff(seconds, prepend=seconds[0])
     times = np.cumsum(np.where(gaps > LONGEST_BRIDGE, 1 / FRAME_RATE, gaps))
-    ticks = np.arange(round(times[-1] * FRAME_RATE) + 1) / FRAME_RATE
-    return np.searchsorted((times[1:] + times[:-1]) / 2, ticks)
+    return times, np.arange(round(times[-1] * FRAME_RATE) + 1) / FRAME_RATE
 
 
 def enlarge(silhouette: np.ndarray) -> np.ndarray:

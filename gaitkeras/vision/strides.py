@@ -10,7 +10,7 @@ FEET = slice(58, 64)
 # Legs are compared with themselves this many seconds earlier and later.
 MOMENTS = (0.12, 0.25, 0.4)
 # In one of those comparisons, this share of a walker's legs moves. Seen from the front, it is not much more.
-MIN_LEG_CHANGE = 0.035
+MIN_LEG_CHANGE = 0.03
 # The heading is averaged over this many seconds, which is a stride.
 HEADING_SECONDS = 1.1
 # Feet that drift this clearly show which way somebody crosses the view.
@@ -32,9 +32,12 @@ def stepping(silhouettes: np.ndarray, times: np.ndarray) -> np.ndarray:
     # The outline of somebody who stands still trembles by a pixel, so only what leaves that margin has moved.
     wider = np.pad(legs | legs << 1 | legs >> 1, ((0, 0), (1, 1)))
     beyond = ~(wider[:, :-2] | wider[:, 1:-1] | wider[:, 2:])
-    lags = np.array([*MOMENTS, *np.negative(MOMENTS)])[:, None]
-    others = np.searchsorted(times, times + lags).clip(0, len(times) - 1)
-    moved = np.bitwise_count(legs & beyond[others] | legs[others] & beyond).sum(2).max(0)
+    moments = np.array(MOMENTS)[:, None]
+    others = np.searchsorted(times, np.array([times - moments, times + moments])).clip(0, len(times) - 1)
+    before, after = np.bitwise_count(legs & beyond[others] | legs[others] & beyond).sum(3).max(1)
+    # Somebody who is about to set off has not moved yet. At a track's two ends, only one side can tell.
+    is_first, is_last = times < times[0] + MOMENTS[-1], times > times[-1] - MOMENTS[-1]
+    moved = np.where(is_first, after, np.where(is_last, before, np.minimum(before, after)))
     change = moved / (np.bitwise_count(legs).sum(1) + 1)
     return np.asarray(_smoothed(change, times, MOMENTS[-1]) > MIN_LEG_CHANGE)
 

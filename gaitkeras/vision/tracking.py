@@ -18,7 +18,7 @@ TENTATIVE_SECONDS = 0.2
 # A track is confirmed, and gets its number, once it has this many sure sightings and has lasted this many seconds.
 CONFIRMING_SIGHTINGS, CONFIRMING_SECONDS = 3, 0.25
 # A track starts only from a detection with the first confidence, and one with the second is sure.
-STARTING_CONFIDENCE, SURE_CONFIDENCE = 0.7, 0.8
+STARTING_CONFIDENCE, SURE_CONFIDENCE = 0.62, 0.79
 # A track ends at this many sightings, which is five minutes or more, so that memory stays bounded.
 MAX_SIGHTINGS = 15_000
 # The speed is fitted to the sightings of this many seconds.
@@ -69,7 +69,7 @@ class Sighting(NamedTuple):
         if found.box == (0, 0, columns, rows) and is_aligned(found.mask):
             silhouette, height, bulk = found.mask, float(SILHOUETTE_SIZE), 1 / SILHOUETTE_SIZE**2
         else:
-            silhouette = align(found.mask) if found.silhouette is None else found.silhouette
+            silhouette = align(found.mask)
             own_rows = max(cv2.boundingRect(found.mask)[3], 1)
             height = own_rows * (found.mask_box[3] - found.mask_box[1]) / len(found.mask)
             bulk = cv2.countNonZero(found.mask) / own_rows**2

@@ -8,24 +8,23 @@ import numpy as np
 from gaitkeras.vision.detection import Box, Detection
 from gaitkeras.vision.segmenter.design import CROP_PERSON_ROWS, CROP_SHAPE, MASK_STRIDE, OUTSIDE
 from gaitkeras.vision.segmenter.runtime import run_network
-from gaitkeras.vision.silhouettes import align, body_of
+from gaitkeras.vision.silhouettes import body_of
 
 # Logits are enlarged this much before they are cut, which leaves a silhouette soft edges.
 ENLARGEMENT = 4
 # A crop is stretched to span this many grey levels, by this factor at most.
 FULL_CONTRAST, MAX_GAIN = 190, 2.5
 # Less sure than this, the network has seen nobody.
-MIN_CONFIDENCE = 0.3
+MIN_CONFIDENCE = 0.2
+# It is all but certain of real people, even in a crowd, so a slight doubt counts this many times.
+PRESENCE_WEIGHT = 3
 # A person is hidden when this share of their body is.
 HIDDEN_SHARE = 0.08
-# So is one whose mask is vaguer than this.
-MIN_SHARPNESS = 0.72
+# So is one who is found with less confidence than this.
+CLEAR_CONFIDENCE = 0.74
 # A head is cut off when it passes the top by the first share of the body's height, or is the second share wide there.
 CUT_SHARE, CROWN_WIDTH = 0.02, 0.08
 COLOUR_BANDS = 6
-# This curve gives edges the crispness, and bodies the bulk, of the silhouettes that the encoder learnt from. To the
-# encoder, softer edges are a feature that everybody shares, which hides what tells them apart.
-EDGE_CURVE = ((np.arange(256) - 105) * 2.3 + 128).clip(0, 255).astype(np.uint8)
 # The least body, and the least of a band that shows its colour, in the network's own pixels.
 MIN_BODY_AREA, MIN_BAND_AREA = 40, 12
 
@@ -40,7 +39,7 @@ def person_at(image: np.ndarray, x: float, y: float, height: float) -> Detection
         return None
     # What only resembles a person gets a vague mask, so the IoU that the network expects of its mask counts too.
     sharpness = np.minimum(shares, visible).sum() / np.maximum(shares, visible).sum()
-    confidence = float(_sigmoid(logits[..., 2].mean()) * sharpness)
+    confidence = float(_sigmoid(logits[..., 2].mean()) ** PRESENCE_WEIGHT * sharpness)
     if confidence < MIN_CONFIDENCE:
         return None
     mask = body_of(_enlarged(shares))
@@ -55,13 +54,11 @@ def person_at(image: np.ndarray, x: float, y: float, height: float) -> Detection
     crown = cv2.countNonZero(mask[np.clip(round(-region[1] / scale), 0, len(mask) - 1)]) / rows if box[1] < 0.5 else 0
     is_inside = min(box[0], image.shape[1] - box[2], len(image) - box[3]) >= 0.5
     is_cut_off = not is_inside or crown > CROWN_WIDTH or -box[1] > CUT_SHARE * rows * scale
-    is_hidden = not is_cut_off and (unseen.sum() > HIDDEN_SHARE * whole.sum() or sharpness < MIN_SHARPNESS)
+    is_hidden = not is_cut_off and (unseen.sum() > HIDDEN_SHARE * whole.sum() or confidence < CLEAR_CONFIDENCE)
     colours = _colours(
         crop[::MASK_STRIDE, ::MASK_STRIDE].copy(), logits[..., 0] > 1, top / ENLARGEMENT, rows / ENLARGEMENT
     )
-    return Detection(
-        box, mask, region, confidence, is_cut_off, bool(is_hidden), colours, cv2.LUT(align(mask), EDGE_CURVE)
-    )
+    return Detection(box, mask, region, confidence, is_cut_off, bool(is_hidden), colours)
 
 
 def crop_at(image: np.ndarray, x: float, y: float, height: float) -> tuple[np.ndarray, Box]:

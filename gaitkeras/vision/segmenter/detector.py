@@ -43,7 +43,6 @@ class Segmenter:
     def __init__(self) -> None:
         self._searched_at = -math.inf
         self._searched: np.ndarray | None = None
-        self._known: list[Box] = []
         self._size: tuple[int, int] | None = None
 
     def detect(self, frame: Frame, expected: Sequence[Box]) -> list[Detection]:
@@ -63,14 +62,14 @@ class Segmenter:
         return found
 
     def _changed(self, image: np.ndarray, people: list[Box]) -> np.ndarray:
-        """Mark, in a small copy, what has changed since the last search, other than by the people who are followed."""
+        """Mark, in a small copy, what has changed since the last search, outside the people who are followed."""
         small = shrunk(image, min(CHANGE_ROWS, len(image)))
-        before, known = self._searched, self._known
-        self._searched, self._known = small, people
+        before, self._searched = self._searched, small
         if before is None:
             return np.full(small.shape[:2], 255, np.uint8)
         changed = ~cv2.inRange(cv2.absdiff(small, before), (0, 0, 0), (CHANGE_LEVEL,) * 3)
-        for box in (*known, *people):
+        # Where they stood before still counts, since somebody else may have been behind them.
+        for box in people:
             changed[_within(box, len(small) / len(image))] = 0
         return cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones((2, 1), np.uint8))
 

@@ -18,7 +18,7 @@ MIN_HEAT = 0.2
 # No more places than this are tried in one frame.
 MAX_PROPOSALS = 40
 # The network needs this many pixels around a person to know them.
-CONTEXT = 32
+CONTEXT = 48
 
 
 def proposals(image: np.ndarray, region: Box) -> list[tuple[float, float, float]]:
