@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from gaitkeras._support.telemetry import disable_telemetry
 
-__version__ = "0.3.1"
+__version__ = "0.4.0"
 
 # Every command, program and worker passes through here before it loads a library on our behalf.
 disable_telemetry()

@@ -3,7 +3,7 @@ import pytest
 from support import aligned, masks
 
 from gaitkeras.datasets.synthetic import Walker
-from gaitkeras.vision.silhouettes import align, at_frame_rate, mirrored
+from gaitkeras.vision.silhouettes import align, at_frame_rate, mirrored, steadied
 from gaitkeras.vision.strides import facing_one_way, stepping, stride_frames
 
 
@@ -29,3 +29,12 @@ def test_the_way_back_is_mirrored():
 
 def test_long_gaps_are_closed_and_short_ones_bridged():
     assert at_frame_rate(np.array([0, 1, 2, 5, 100, 101]) / 25).tolist() == [0, 1, 2, 2, 3, 3, 4, 5]
+
+
+def test_steadying_removes_a_flicker_and_keeps_the_walk():
+    walk = aligned(1)
+    flickering = walk.copy()
+    flickering[20, 15:20, 5:10] = 255
+    steady = steadied(flickering, np.arange(40) / 25)
+    assert not (steady[:, 15:20, 5:10] > 140).any()
+    assert ((steady > 127) == (walk > 127)).mean() > 0.98
