@@ -67,7 +67,7 @@ class Segmenter:
         before, self._searched = self._searched, small
         if before is None:
             return np.full(small.shape[:2], 255, np.uint8)
-        changed = ~cv2.inRange(cv2.absdiff(small, before), (0, 0, 0), (CHANGE_LEVEL,) * 3)
+        changed = cv2.bitwise_not(cv2.inRange(cv2.absdiff(small, before), (0, 0, 0), (CHANGE_LEVEL,) * 3))
         # Where they stood before still counts, since somebody else may have been behind them.
         for box in people:
             changed[_within(box, len(small) / len(image))] = 0
