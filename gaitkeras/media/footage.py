@@ -94,11 +94,15 @@ def thinned(frames: Iterator[Frame]) -> Iterator[Frame]:
 
 def _ever_sparser(frames: Iterator[Frame]) -> Iterator[np.ndarray]:
     """A video can only be read forward, so the gaps double: that soon gets past a title, and wastes little."""
-    due, gap = 0, 3
+    due, gap, passed_over = 0, 3, None
     for frame in frames:
+        passed_over = frame
         if frame.index >= due and not _is_blank(frame.image):
-            due, gap = frame.index + gap, 2 * gap
+            due, gap, passed_over = frame.index + gap, 2 * gap, None
             yield frame.image
+    # In a short video, most of the other glimpses may have been of its title.
+    if passed_over and not _is_blank(passed_over.image):
+        yield passed_over.image
 
 
 def _is_blank(image: np.ndarray) -> bool:

@@ -2,7 +2,6 @@
 
 import zlib
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -41,7 +40,8 @@ CLAIM = 0.3
 COMPANY_HEIGHT = 0.6
 
 
-class Sighting(NamedTuple):
+@dataclass(slots=True)
+class Sighting:
     """What a track keeps of one detection. `box` is in shares of the frame, and `rows` and `bulk` size the body."""
 
     frame: int
