@@ -21,11 +21,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--one-way", action="store_true", help="mirror walks to the right, which trains better")
     given = parser.parse_args(argv)
     with command():
-        from gaitkeras.datasets.metadata import SYNTHETIC_NOTICE
-        from gaitkeras.simulation.tree import write_people
+        from gaitkeras.simulation.population import NOTICE, Population
 
-        write_people(given.folder, given.people, given.walks, given.frames, random_seed(given.seed), given.one_way)
-        print(f"Wrote {printable(str(given.folder))}. {SYNTHETIC_NOTICE}")
+        Population(given.people, given.walks, given.frames, random_seed(given.seed), given.one_way).write(given.folder)
+        print(f"Wrote {printable(str(given.folder))}. {NOTICE}")
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ class Augmentation:
     mirror: float = 0.0
     # A change of outfit is for data in which nobody changes clothes.
     outfit: float = 0.0
+    edges: float = 0.0
 
     def apply(self, frames: np.ndarray, kept: slice, build: int, random: np.random.Generator) -> np.ndarray:
         """Return the columns `kept` of the augmented frames. The frames that were given are overwritten."""
@@ -53,7 +54,8 @@ class Augmentation:
         if random.random() < self.mirror:
             columns = 2 * CENTRE_COLUMN - columns
         rows = row + reach * np.sin(row * (np.pi * waves / (SILHOUETTE_SIZE - 1))) - lean * (column - _MIDDLE)
-        return cv2.remap(frames, columns, rows, cv2.INTER_LINEAR)
+        warped = cv2.remap(frames, columns, rows, cv2.INTER_LINEAR)
+        return _edges(warped, random) if self.edges and random.random() < self.edges else warped
 
 
 def _coat(frames: np.ndarray, random: np.random.Generator) -> None:
@@ -89,6 +91,14 @@ def _outline(frames: np.ndarray, random: np.random.Generator) -> None:
     cv2.addWeighted(
         frames, 1 - share, morph(frames, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))), share, 0, frames
     )
+
+
+def _edges(frames: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Round the outline off, and make it softer or crisper. Every segmenter and every resolution has its own."""
+    blurred = cv2.GaussianBlur(frames, (3, 3), random.uniform(0.3, 1.2))
+    gain = 4 ** random.random()
+    level = 128 + random.uniform(-1, 1) * min(128 - 128 / gain, 45)
+    return cv2.addWeighted(blurred, gain, blurred, 0, 128 - gain * level)
 
 
 def _shadow(frames: np.ndarray, random: np.random.Generator) -> None:

@@ -1,4 +1,4 @@
-"""The shape of the architecture, which its Keras models, its ONNX graph and its training samples all follow.
+"""The shape of the architecture, which its Keras models and its training samples all follow.
 
 A stored encoder's fingerprint covers its weights but not these constants, so changing one would change the embeddings
 of every stored encoder without telling any gallery. A new shape needs a new architecture.
@@ -30,10 +30,16 @@ SHAPE_STRIDES = (1, 2)
 ROWS = SILHOUETTE_SIZE // 2
 # Each pair of those rows becomes a strip.
 STRIPS = ROWS // 2
-# The centres of a walk's windows are this many frames apart.
-WINDOW_STRIDE = 2
-# In a long walk they are further apart, so that there are at most this many.
+# A walk is read through at most this many windows.
 MAX_WINDOWS = 128
+# In `strips`, their centres are this many frames apart, or further in a long walk.
+WINDOW_STRIDE = 2
+# In `grouped-strips` they form groups of this many, which is as many as a training sample has.
+GROUP_WINDOWS = 4
+# A walk has one group for this many of its frames.
+GROUP_FRAMES = 20
+# It has at least this many groups.
+MIN_GROUPS = 4
 # The heading is judged by comparing each frame with the one that comes this many frames later.
 HEADING_LAG = 2
 # A walk is mirrored if its heading scores less than this. One seen from the front or the back scores near 0.
@@ -42,7 +48,7 @@ MIRROR_BELOW = -0.3
 
 @dataclass(frozen=True)
 class StripDesign:
-    """The sizes of a network.
+    """The sizes of a network that takes each feature's maximum over all of a walk's windows.
 
     Attributes:
         branches: The number of networks of one shape, which start from different weights. Their outputs are joined.
@@ -55,6 +61,9 @@ class StripDesign:
     """
 
     architecture: ClassVar[str] = "strips"
+    grouped: ClassVar[bool] = False
+    # Whitening halves the variance of a direction along which one person's walks vary this many times the average.
+    tolerated_variance: ClassVar[float] = 20
 
     branches: int = 2
     stem: int = 32
@@ -67,3 +76,17 @@ class StripDesign:
     @property
     def size(self) -> int:
         return self.branches * STRIPS * self.vector
+
+
+@dataclass(frozen=True)
+class GroupedDesign(StripDesign):
+    """The same network, which takes the maximum within each group of windows and then the mean of the groups.
+
+    A maximum grows with the number of windows, so this gives walks of every length the statistics of training.
+    """
+
+    architecture: ClassVar[str] = "grouped-strips"
+    grouped: ClassVar[bool] = True
+    tolerated_variance: ClassVar[float] = 4
+
+    nuisances: int = 256

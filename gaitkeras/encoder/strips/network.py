@@ -12,8 +12,11 @@ from keras import ops
 
 from gaitkeras.encoder.strips.design import (
     COLUMNS,
+    GROUP_FRAMES,
+    GROUP_WINDOWS,
     HEADING_LAG,
     MAX_WINDOWS,
+    MIN_GROUPS,
     MIRROR_BELOW,
     MIRRORED_COLUMNS,
     OFFSETS,
@@ -25,6 +28,7 @@ from gaitkeras.encoder.strips.design import (
     STRIPS,
     WIDTH,
     WINDOW_STRIDE,
+    GroupedDesign,
     StripDesign,
 )
 from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
@@ -32,6 +36,20 @@ from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
 
 def unit(vectors: Any, axis: int = -1) -> Any:
     return vectors * ops.rsqrt(ops.sum(vectors * vectors, axis, keepdims=True) + 1e-12)
+
+
+def grouped_centres(numbers: Any) -> Any:
+    """Space a walk's windows evenly, given its frames' numbers. With G groups, every G-th window is in one group.
+
+    It slices where it could count, because a functional model cannot read the length of its input.
+    """
+    # The last frame of each further GROUP_FRAMES adds a group.
+    first, end = (MIN_GROUPS + 1) * GROUP_FRAMES - 1, MAX_WINDOWS // GROUP_WINDOWS * GROUP_FRAMES
+    further = ops.floor_divide(numbers[..., first:end:GROUP_FRAMES], GROUP_FRAMES)
+    groups = ops.concatenate([*(numbers[..., :1] + group for group in range(MIN_GROUPS)), further], 0)
+    count = ops.max(groups) + 1
+    windows = ops.concatenate([groups + place * count for place in range(GROUP_WINDOWS)], 0)
+    return ops.floor_divide((2 * windows + 1) * (ops.max(numbers) + 1), 2 * GROUP_WINDOWS * count)
 
 
 class Branch(keras.layers.Layer):
@@ -42,7 +60,8 @@ class Branch(keras.layers.Layer):
     """
 
     def __init__(self, design: StripDesign, seed: int, **layer: Any) -> None:
-        super().__init__(**layer)
+        super().__init__(autocast=False, **layer)
+        self.grouped = design.grouped
         random = np.random.default_rng(seed)
 
         def kernel(name: str, *shape: int, inputs: int = 0) -> Any:
@@ -62,23 +81,34 @@ class Branch(keras.layers.Layer):
         self.built = True
 
     def call(self, windows: Any) -> Any:
+        """The work on each window is done in the precision of `windows`, and the rest in float32."""
         walks = ops.shape(windows)[0]
         x = ops.reshape(windows, (-1, SILHOUETTE_SIZE, WIDTH, len(OFFSETS)))
-        x = ops.relu(ops.conv(x, self.stem_kernel, STEM_STRIDES, "same", "channels_last") + self.stem_bias)
-        x = ops.relu(ops.conv(x, self.shape_kernel, SHAPE_STRIDES, "same", "channels_last") + self.shape_bias)
+        x = _convolved(x, self.stem_kernel, self.stem_bias, STEM_STRIDES)
+        x = _convolved(x, self.shape_kernel, self.shape_bias, SHAPE_STRIDES)
         rows = _dense(x, self.row_kernel, self.row_bias)
         # A strip reads its two rows and the next. As one matrix product, that is faster than a convolution.
         size = rows.shape[-1]
         pairs = ops.reshape(rows, (-1, STRIPS, 2 * size))
         below = ops.pad(pairs[:, 1:, :size], ((0, 0), (0, 1), (0, 0)))
         strips = _dense(ops.concatenate([pairs, below], -1), self.strip_kernel, self.strip_bias)
-        strips = ops.reshape(strips, (walks, -1, *self.strip_bias.shape))
-        pooled = ops.concatenate([ops.max(strips, 1), ops.mean(strips, 1)], -1)
+        strips = ops.reshape(ops.cast(strips, "float32"), (walks, -1, *self.strip_bias.shape))
+        if self.grouped:
+            peaks = ops.mean(ops.max(ops.reshape(strips, (walks, GROUP_WINDOWS, -1, *self.strip_bias.shape)), 1), 1)
+        else:
+            peaks = ops.max(strips, 1)
+        pooled = ops.concatenate([peaks, ops.mean(strips, 1)], -1)
         return ops.transpose(ops.matmul(ops.transpose(pooled, (1, 0, 2)), self.projection), (1, 0, 2))
+
+
+def _convolved(inputs: Any, kernel: Any, bias: Any, strides: tuple[int, int]) -> Any:
+    kernel, bias = ops.cast(kernel, inputs.dtype), ops.cast(bias, inputs.dtype)
+    return ops.relu(ops.conv(inputs, kernel, strides, "same", "channels_last") + bias)
 
 
 def _dense(inputs: Any, kernel: Any, bias: Any) -> Any:
     """Apply one kernel at every height of the body, with a bias for each height."""
+    kernel, bias = ops.cast(kernel, inputs.dtype), ops.cast(bias, inputs.dtype)
     product = ops.matmul(ops.reshape(inputs, (-1, kernel.shape[0])), kernel)
     return ops.relu(ops.reshape(product, (-1, *bias.shape)) + bias)
 
@@ -115,15 +145,18 @@ class Encoder(keras.Model):
         heading = ops.matmul(ops.reshape(motion, (-1, kernel.shape[0])), kernel) / ops.cast(length, "float32")
         mirrored = ops.cast(silhouettes[..., MIRRORED_COLUMNS], "float32")
         frames = ops.where(heading[:, None, None] < MIRROR_BELOW, mirrored, frames)
-        centres = ops.arange(0, length, _larger(WINDOW_STRIDE, (length - 1) // MAX_WINDOWS + 1))
+        if self.design.grouped:
+            centres = grouped_centres(ops.arange(length, dtype="int32"))
+        else:
+            centres = ops.arange(0, length, _larger(WINDOW_STRIDE, (length - 1) // MAX_WINDOWS + 1))
         windows = ops.take(frames, ops.clip(centres[:, None] + OFFSETS.astype("int32"), 0, length - 1), axis=1)
         strips = self.standardised(self.strips(ops.transpose(windows, (0, 1, 3, 4, 2))))
         vectors = ops.reshape(strips, (-1, self.design.size)) - self.centre
         return unit(vectors - ops.matmul(ops.matmul(vectors, self.nuisance), ops.transpose(self.nuisance)))
 
-    def strips(self, windows: Any) -> Any:
+    def strips(self, windows: Any, precision: str = "float32") -> Any:
         """Turn windows, (walks, windows, 64, 32, 8), into the raw vectors of every branch's strips."""
-        pixels = ops.cast(windows, "float32") * PIXEL_SCALE + PIXEL_OFFSET
+        pixels = ops.cast(windows, precision) * PIXEL_SCALE + PIXEL_OFFSET
         return ops.concatenate([branch(pixels) for branch in self.branches], 1)
 
     def strips_of(self, windows: np.ndarray) -> np.ndarray:
@@ -133,11 +166,11 @@ class Encoder(keras.Model):
         return unit((strips - self.mean) * self.scale)
 
     def get_config(self) -> dict[str, Any]:
-        return {"design": asdict(self.design), "name": self.name}
+        return {"design": asdict(self.design), "grouped": self.design.grouped, "name": self.name}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "Encoder":
-        return cls(StripDesign(**config["design"]), name=config["name"])
+        return cls((GroupedDesign if config.get("grouped") else StripDesign)(**config["design"]), name=config["name"])
 
 
 def _larger(fixed: int, other: Any) -> Any:

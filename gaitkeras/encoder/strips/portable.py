@@ -13,7 +13,7 @@ from keras import layers, ops
 
 from gaitkeras.encoder.strips import design as constants
 from gaitkeras.encoder.strips.design import StripDesign
-from gaitkeras.encoder.strips.network import unit
+from gaitkeras.encoder.strips.network import grouped_centres, unit
 from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE
 
 
@@ -23,8 +23,13 @@ def portable_encoder(design: StripDesign, stored: Mapping[str, np.ndarray]) -> k
     # The walks of a batch have one length, so the first one's frames are numbered for all of them.
     numbers = ops.cumsum(ops.ones_like(ops.cast(silhouettes[0, :, 0, 0], "int32"))) - 1
     frames = _headed(silhouettes, numbers, weights["heading"])
-    windows, is_inside = _windows(frames * constants.PIXEL_SCALE + constants.PIXEL_OFFSET, numbers)
-    strips = ops.concatenate([_branch(windows, is_inside, weights, f"branch{at}") for at in range(design.branches)], 1)
+    centres, last = grouped_centres(numbers) if design.grouped else _strided_centres(numbers), ops.max(numbers)
+    pixels = frames * constants.PIXEL_SCALE + constants.PIXEL_OFFSET
+    places = [ops.minimum(ops.maximum(centres + offset, 0), last) for offset in constants.OFFSETS.tolist()]
+    windows = ops.stack([ops.take(pixels, place, axis=1) for place in places], -1)
+    is_inside = ops.cast(ops.less_equal(centres, last), "float32")
+    branches = [_branch(windows, is_inside, design, weights, f"branch{at}") for at in range(design.branches)]
+    strips = ops.concatenate(branches, 1)
 
     scale, nuisance = weights["scale"], weights["nuisance"]
     standardise = layers.EinsumDense("wsv,sv->wsv", scale.shape, bias_axes="sv", trainable=False, name="standardise")
@@ -47,20 +52,14 @@ def _headed(silhouettes: Any, numbers: Any, template: np.ndarray) -> Any:
     return ops.where(is_mirrored[:, :, None, None], silhouettes[:, :, :, constants.MIRRORED_COLUMNS], frames)
 
 
-def _windows(pixels: Any, numbers: Any) -> tuple[Any, Any]:
-    """Return as many windows as a walk of this length can need, and for each one 1 if it lies inside the walk."""
-    last = ops.max(numbers)
-    stride = ops.maximum(ops.floor_divide(last, constants.MAX_WINDOWS) + 1, constants.WINDOW_STRIDE)
+def _strided_centres(numbers: Any) -> Any:
+    """Return as many centres as a walk of this length can need. In a long walk, some lie past its end."""
+    stride = ops.maximum(ops.floor_divide(ops.max(numbers), constants.MAX_WINDOWS) + 1, constants.WINDOW_STRIDE)
     usual_centres = numbers[..., : constants.MAX_WINDOWS * constants.WINDOW_STRIDE : constants.WINDOW_STRIDE]
-    centres = ops.floor_divide(usual_centres, constants.WINDOW_STRIDE) * stride
-    channels = [
-        ops.take(pixels, ops.minimum(ops.maximum(centres + offset, 0), last), axis=1)
-        for offset in constants.OFFSETS.tolist()
-    ]
-    return ops.stack(channels, -1), ops.cast(ops.less_equal(centres, last), "float32")
+    return ops.floor_divide(usual_centres, constants.WINDOW_STRIDE) * stride
 
 
-def _branch(x: Any, is_inside: Any, weights: Mapping[str, np.ndarray], branch: str) -> Any:
+def _branch(x: Any, is_inside: Any, design: StripDesign, weights: Mapping[str, np.ndarray], branch: str) -> Any:
     def of(layer: str) -> tuple[np.ndarray, np.ndarray]:
         return weights[f"{branch}.{layer}_kernel"], weights[f"{branch}.{layer}_bias"]
 
@@ -80,7 +79,11 @@ def _branch(x: Any, is_inside: Any, weights: Mapping[str, np.ndarray], branch: s
     strips = by_height("strip", ops.concatenate([rows[:, :, at : at + constants.ROWS - 1 : 2] for at in range(3)], -1))
     # No feature is negative, so windows that are zeroed change neither the maximum nor the sum.
     strips = strips * is_inside[None, :, None, None]
-    pooled = ops.concatenate([ops.max(strips, 1), ops.sum(strips, 1) / ops.sum(is_inside)], -1)
+    if design.grouped:
+        peaks = ops.mean(ops.max(layers.Reshape((constants.GROUP_WINDOWS, -1, *strips.shape[2:]))(strips), 1), 1)
+    else:
+        peaks = ops.max(strips, 1)
+    pooled = ops.concatenate([peaks, ops.sum(strips, 1) / ops.sum(is_inside)], -1)
     projection = weights[f"{branch}.projection"]
     project = layers.EinsumDense("wsi,siv->wsv", (constants.STRIPS, projection.shape[-1]), name=f"{branch}_projection")
     return _applied(project, pooled, projection)

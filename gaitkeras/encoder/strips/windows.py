@@ -3,13 +3,11 @@
 import numpy as np
 
 from gaitkeras.encoder.augmentation import Augment
-from gaitkeras.encoder.strips.design import COLUMNS, MIRROR_BELOW, OFFSETS, WIDTH
+from gaitkeras.encoder.strips.design import COLUMNS, GROUP_WINDOWS, MIRROR_BELOW, OFFSETS, WIDTH
 from gaitkeras.encoder.strips.heading import motion
 from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, mirrored
 
-# A training sample has this many windows.
-SAMPLE_WINDOWS = 4
-# They are spread over at least this many frames, which is about one stride.
+# A training sample is one group of windows. They are spread over at least this many frames, which is about one stride.
 SHORTEST_SPAN = 26
 # They are spread over fewer than this many frames, which is about two strides.
 LONGEST_SPAN = 60
@@ -26,10 +24,10 @@ def random_windows(
         walk = mirrored(walk)
     span = min(len(walk), int(random.integers(SHORTEST_SPAN, LONGEST_SPAN)))
     start = random.uniform(0, len(walk) - span)
-    centres = start + (np.arange(SAMPLE_WINDOWS) + random.random(SAMPLE_WINDOWS)) * span / SAMPLE_WINDOWS
+    centres = start + (np.arange(GROUP_WINDOWS) + random.random(GROUP_WINDOWS)) * span / GROUP_WINDOWS
     frames = walk[_window_frames(centres.astype(int), len(walk)).ravel()]
     augmented = augment(np.ascontiguousarray(frames.transpose(1, 2, 0)), COLUMNS)
-    return augmented.reshape(SILHOUETTE_SIZE, WIDTH, SAMPLE_WINDOWS, len(OFFSETS)).transpose(2, 0, 1, 3)
+    return augmented.reshape(SILHOUETTE_SIZE, WIDTH, GROUP_WINDOWS, len(OFFSETS)).transpose(2, 0, 1, 3)
 
 
 def even_windows(walk: np.ndarray, windows: int) -> np.ndarray:
