@@ -17,7 +17,9 @@ POINTS = 6000
 # The youngest and oldest person, in years.
 AGES = (14.0, 70.0)
 # The standard deviation of each local change of shape, where Anny's extreme is 1.
-LOCAL_CHANGE = 0.22
+LOCAL_CHANGE = 0.16
+# Anny's weights and muscles are drawn into these ranges. People who are hard to tell apart teach an encoder more.
+BUILDS = {"weight": (0.1, 0.75), "muscle": (0.25, 0.7)}
 # Anny's local changes that show in a silhouette, and keep the two sides alike.
 SHOWING = re.compile(
     r"(measure-|buttocks|pelvis|stomach-tone|upperlegs|lowerlegs|(head|neck|hip|torso)-(back-)?(scale|trans-forward)"
@@ -58,7 +60,9 @@ def bodies(seed: int) -> Iterator[Body]:
         torch.manual_seed(int(random.integers(2**31)))
         changes = {_sideless(label): random.normal(0, LOCAL_CHANGE, BATCH).clip(-1, 1) for label in showing}
         local = {label: torch.tensor(changes[_sideless(label)], dtype=torch.float32) for label in showing}
-        made = model(phenotype_kwargs=people.sample(BATCH)[1], local_changes_kwargs=local)
+        traits = people.sample(BATCH)[1]
+        traits |= {name: low + (high - low) * traits[name] for name, (low, high) in BUILDS.items()}
+        made = model(phenotype_kwargs=traits, local_changes_kwargs=local)
         for vertices, heads in zip(made["rest_vertices"].numpy(), made["rest_bone_heads"].numpy(), strict=True):
             triangles = vertices[corners]
             normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])

@@ -82,5 +82,5 @@ def _segmented(strip: np.ndarray, random: np.random.Generator) -> np.ndarray:
     cells = int(random.integers(8, 20))
     flicker = random.normal(0, random.uniform(5, 28), (len(strip) // side * cells, cells))
     lasting = np.tile(random.normal(0, 12, (cells, cells)), (len(strip) // side, 1))
-    level = (random.uniform(125, 195) + flicker + lasting).clip(25, 240).astype(np.uint8)
+    level = (random.uniform(145, 210) + flicker + lasting).clip(25, 240).astype(np.uint8)
     return cv2.compare(soft, cv2.resize(level, strip.shape[::-1]), cv2.CMP_GT)

@@ -14,7 +14,7 @@ from gaitkeras.simulation.skeleton import BONE, SIDES
 PITCH, ROLL, YAW = range(3)
 HARMONICS = np.arange(6)
 # One person's walks differ by this share of how much people differ.
-WALK_SHARE = 0.33
+WALK_SHARE = 0.4
 # A person's two sides differ by this share of it.
 SIDE_SHARE = 0.3
 # A joint wanders by about this many degrees from stride to stride.
@@ -45,7 +45,7 @@ def _wave(mean: float, swing: float, peak: int, cycles: int = 1) -> dict[int, fl
     return {at: mean + swing * np.cos(2 * np.pi * cycles * (at - peak) / 100) for at in range(0, 100, 5)}
 
 
-THIGH = {0: -22, 10: -21, 20: -12, 30: -2, 40: 7, 52: 15, 60: 10, 70: -8, 80: -21, 89: -25}
+THIGH = {0: -22, 10: -19, 20: -10, 30: 0, 40: 9, 52: 18, 60: 13, 70: -6, 80: -20, 89: -24}
 KNEE = {0: 4, 7: 12, 15: 18, 25: 13, 40: 6, 50: 12, 60: 36, 72: 61, 80: 51, 90: 16, 97: 2}
 ANKLE = {0: 0, 7: 5, 20: -3, 35: -8, 46: -10, 55: 1, 63: 16, 72: 9, 82: 0, 92: -1}
 TOES = {0: -6, 10: 0, 25: 0, 38: -2, 50: -18, 59: -36, 68: -8, 80: -2, 92: -4}
@@ -53,28 +53,28 @@ CURVES = {
     ("pelvis", PITCH): Curve(_wave(0, 0.8, 35, 2), 1.5, 0.4, 0.3),
     ("pelvis", ROLL): Curve(_wave(0, 3, 64), 0.3, 0.4, 0.6),
     ("pelvis", YAW): Curve(_wave(0, 5, 52), 0.7, 0.35, 0.8),
-    ("belly", PITCH): Curve(_wave(1.5, 0.8, 10, 2), 2.2, 0.4, 0.3),
+    ("belly", PITCH): Curve(_wave(1.5, 0.8, 10, 2), 1.6, 0.4, 0.3),
     ("belly", ROLL): Curve(_wave(0, 4, 14), 0.6, 0.3, 0.6),
-    ("chest", PITCH): Curve(_wave(1.5, 0.5, 10, 2), 3.2, 0.4, 0.3),
+    ("chest", PITCH): Curve(_wave(1.5, 0.5, 10, 2), 2.4, 0.4, 0.3),
     ("chest", YAW): Curve(_wave(0, 9, 2), 1, 0.3, 1),
-    ("neck", PITCH): Curve(_wave(3, 0.6, 35, 2), 6, 0.4, 0.3),
+    ("neck", PITCH): Curve(_wave(-1, 0.6, 35, 2), 5, 0.4, 0.3),
     ("head", PITCH): Curve(_wave(-3, 0.8, 35, 2), 6, 0.4, 0.5),
     ("head", ROLL): Curve(_wave(0, 1, 64), 1.5, 0.4, 0.4),
     ("head", YAW): Curve(_wave(0, 3, 52), 3, 0.3, 0.5),
     ("hem", PITCH): Curve(_wave(3, 3, 15, 2), 2, 0.3, 1),
     ("hem", YAW): Curve(_wave(0, 8, 65), 0, 0.3, 1),
-    ("thigh", PITCH): Curve(THIGH, 2, 0.1, 1.1),
-    ("thigh", ROLL): Curve(_wave(2, 3, 14), 1.3, 0.3, 0.7),
+    ("thigh", PITCH): Curve(THIGH, 1.6, 0.07, 1.0),
+    ("thigh", ROLL): Curve(_wave(3, 3, 14), 0.9, 0.3, 0.7),
     ("thigh", YAW): Curve(_wave(3, 4, 2), 4.5, 0.3, 1.5),
     ("shin", PITCH): Curve(KNEE, 2.8, 0.07, 2.2),
     ("shin", ROLL): Curve(_wave(0, 1, 72), 1.5, 0.4, 0.6),
     ("foot", PITCH): Curve(ANKLE, 2, 0.2, 1.8),
     ("foot", YAW): Curve(_wave(4, 3, 75), 4.5, 0.4, 1.5),
     ("toes", PITCH): Curve(TOES, 0, 0.2, 1),
-    ("arm", PITCH): Curve(_wave(2, 12, 2), 4, 0.42, 1.3),
+    ("arm", PITCH): Curve(_wave(2, 14, 2), 3.5, 0.42, 1.3),
     ("arm", ROLL): Curve(_wave(0, 1.5, 52), 2.2, 0.5, 0.8),
     ("arm", YAW): Curve(_wave(-10, 4, 2), 9, 0.5, 2),
-    ("forearm", PITCH): Curve(_wave(-22, 11, 5), 5.5, 0.42, 2),
+    ("forearm", PITCH): Curve(_wave(-18, 11, 5), 4.5, 0.42, 2),
 }
 
 

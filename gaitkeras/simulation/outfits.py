@@ -8,7 +8,7 @@ from gaitkeras.simulation.gaits import PITCH, ROLL
 from gaitkeras.simulation.skeleton import BONE, SIDES, Body
 
 # The chance that somebody has changed each part of their usual outfit for a walk.
-CHANGES = {"hair": 0.1, "shoes": 0.15, "legwear": 0.2, "top": 0.5}
+CHANGES = {"hair": 0.15, "shoes": 0.25, "legwear": 0.4, "top": 0.8}
 # The chance that they carry a bag.
 BAG_CHANCE = 0.25
 # The chance that they have their hands in their pockets.
@@ -47,11 +47,11 @@ class Outfit:
     def worn_by(self, body: Body, angles: np.ndarray, random: np.random.Generator) -> Cloud:
         """Return the dressed person. The arms' `angles` are changed to suit thick sleeves, pockets and bags."""
         hair, shoes, legwear, top = map(np.random.default_rng, (self.hair, self.shoes, self.legwear, self.top))
-        bulk = top.choice([0.004, 0.012, 0.025], p=[0.4, 0.35, 0.25]) * top.uniform(0.7, 1.4)
+        bulk = top.choice([0.004, 0.012, 0.025], p=[0.5, 0.32, 0.18]) * top.uniform(0.7, 1.4)
         padding = (
             bulk * body.share("chest", "belly", "arm", "forearm") * (body.points[:, 2] > body.joint("pelvis")[2])
-            + shoes.uniform(0.003, 0.016) * body.share("foot", "toes")
-            + hair.uniform(0.002, 0.02) * body.share("head") * (body.normals @ (0, 0.7, 1)).clip(0, 1)
+            + shoes.uniform(0.008, 0.022) * body.share("foot", "toes")
+            + hair.uniform(0.006, 0.026) * body.share("head") * (0.35 + body.normals @ (0, 0.7, 0.6)).clip(0, 1)
         )
         padded = replace(body, points=body.points + padding[:, None] * body.normals)
         clouds = [_legwear(padded, legwear), _top(padded, top, bulk), *_headwear(padded, hair, top, bulk)]
@@ -72,10 +72,10 @@ class Outfit:
 def _legwear(body: Body, random: np.random.Generator) -> Cloud:
     """Return the body with trousers, which are a tube around each leg, or with a skirt."""
     points, hip = body.points.copy(), body.joint("left thigh")[2]
-    if random.random() < 0.1:
+    if random.random() < 0.05:
         skirt = _hanging(body, hip + 0.12, hip * random.uniform(0.25, 0.75), 0.005, random.uniform(-0.1, 0.12))
         return np.vstack([points, skirt[0]]), np.vstack([body.weights, skirt[1]])
-    knee, cuff = random.uniform(0.055, 0.088), random.uniform(0.035, 0.08)
+    knee, cuff = random.uniform(0.055, 0.088), random.uniform(0.045, 0.08)
     for side in SIDES:
         joints = np.array([body.joint(f"{side} {bone}") for bone in ("foot", "shin", "thigh")])
         leg = body.share(f"{side} thigh", f"{side} shin") > 0.4
@@ -90,7 +90,7 @@ def _legwear(body: Body, random: np.random.Generator) -> Cloud:
 
 def _top(body: Body, random: np.random.Generator, bulk: float) -> Cloud:
     """Return a shirt, a jacket or a coat. Thick ones are more often long."""
-    hip, is_long = body.joint("left thigh")[2], random.random() < 13 * bulk
+    hip, is_long = body.joint("left thigh")[2], random.random() < 11 * bulk
     hem = hip * (random.uniform(0.4, 0.82) if is_long else random.uniform(0.84, 1.08))
     flare = random.uniform(-0.05, 0.1) if is_long else random.uniform(-0.3, 0.04) + 3 * bulk
     return _hanging(body, body.joint("left arm")[2] - 0.05, hem, bulk * random.uniform(0, 0.7), flare)

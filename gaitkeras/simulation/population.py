@@ -36,8 +36,8 @@ class Population:
     Another `seed` gives other people, and is part of their names. `one_way` mirrors the walks that go to the right.
     """
 
-    people: int = 1500
-    walks: int = 16
+    people: int = 800
+    walks: int = 20
     frames: int = 36
     seed: int = 0
     one_way: bool = False

@@ -45,8 +45,8 @@ def grouped_centres(numbers: Any) -> Any:
     """
     # The last frame of each further GROUP_FRAMES adds a group.
     first, end = (MIN_GROUPS + 1) * GROUP_FRAMES - 1, MAX_WINDOWS // GROUP_WINDOWS * GROUP_FRAMES
-    further = ops.floor_divide(numbers[..., first:end:GROUP_FRAMES], GROUP_FRAMES)
-    groups = ops.concatenate([*(numbers[..., :1] + group for group in range(MIN_GROUPS)), further], 0)
+    further = ops.floor_divide(numbers[first:end:GROUP_FRAMES,], GROUP_FRAMES)
+    groups = ops.concatenate([*(numbers[:1,] + group for group in range(MIN_GROUPS)), further], 0)
     count = ops.max(groups) + 1
     windows = ops.concatenate([groups + place * count for place in range(GROUP_WINDOWS)], 0)
     return ops.floor_divide((2 * windows + 1) * (ops.max(numbers) + 1), 2 * GROUP_WINDOWS * count)
