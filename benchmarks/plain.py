@@ -139,15 +139,14 @@ def fine_tune(data: Path, out: Path, resolution: int) -> None:
 def train_encoder(data: Path, out: Path, steps: int) -> None:
     """The same network and loss, on one batch that is already in memory."""
     from gaitkeras.encoder.recipe import BATCH_SIZE
-    from gaitkeras.encoder.strips.design import OFFSETS, WIDTH, StripDesign
+    from gaitkeras.encoder.strips.design import GROUP_WINDOWS, OFFSETS, WIDTH, GroupedDesign
     from gaitkeras.encoder.strips.learner import Learner
     from gaitkeras.encoder.strips.network import Encoder
-    from gaitkeras.encoder.strips.windows import SAMPLE_WINDOWS
 
-    learner = Learner(Encoder(StripDesign()), [10], 0, measured=False)
+    learner = Learner(Encoder(GroupedDesign()), [10], 0, measured=False)
     learner.compile("adam", learner.proxy_loss)
     windows = np.random.default_rng(0).integers(
-        256, size=(BATCH_SIZE, SAMPLE_WINDOWS, 64, WIDTH, len(OFFSETS)), dtype="u1"
+        256, size=(BATCH_SIZE, GROUP_WINDOWS, 64, WIDTH, len(OFFSETS)), dtype="u1"
     )
     learner.fit(((windows, np.arange(BATCH_SIZE)[:, None] % 10) for _ in range(steps)), shuffle=False, verbose=0)
 

@@ -11,17 +11,20 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import cv2
-import joblib
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from benchmarks.strangers import open_set_rates
+from benchmarks.casia_a import is_nearest_right
 from gaitkeras._support.command import Parser, command
+from gaitkeras.datasets.small_sets import SmallSet
 from gaitkeras.encoder.embedder import load_embedder
+from gaitkeras.evaluation.calibration import Calibration, Scene
 from gaitkeras.media.footage import Footage
 from gaitkeras.media.sources import single_clip
 from gaitkeras.media.video import h264_writer
+from gaitkeras.packaging.scenes import ENROLLED_SCENE, kth_scenes
+from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE
 from gaitkeras.vision.detection import box_areas, shared_areas
 from gaitkeras.vision.reading import Track, input_tracks
 from gaitkeras.vision.track_files import every_mask, mot_rows
@@ -31,6 +34,7 @@ ON_PERSON, IDF1_IOU = 0.4, 0.5
 CLEAR_ROWS = 80
 # The front end's constants were chosen on KTH's people up to this one.
 LAST_TUNING_PERSON = "06"
+RATES, DRAWS = (FALSE_ACCEPT_RATE, 0.05), 200
 Change = Callable[[np.ndarray, int, np.ndarray | None], np.ndarray]
 
 
@@ -38,48 +42,56 @@ def tracks_of(video: Path, keep_masks: bool = False) -> list[Track]:
     return [track for track in input_tracks([video], keep_masks=keep_masks) if isinstance(track, Track)]
 
 
-def _walks_of(video: Path) -> tuple[int, list[np.ndarray]]:
-    cv2.setNumThreads(1)
-    tracks = tracks_of(video)
-    return len(tracks), [track.silhouettes for track in tracks if not track.problem]
-
-
-def kth(folder: Path) -> None:
-    """Scene 1 is the gallery, and the nearest walk answers. A clip without exactly one walk counts as wrong."""
-    videos, embed = sorted(folder.glob("*/d?_*.mp4")), load_embedder()
-    counts, walks = zip(*joblib.Parallel(-1)(map(joblib.delayed(_walks_of), videos)), strict=True)
-    vectors = np.stack([embed(found[0]) if len(found) == 1 else np.zeros(embed.size) for found in walks])
-    table = pd.DataFrame(
-        {"person": video.parent.name, "scene": video.stem[:2], "take": int(video.stem[3:])} for video in videos
+def kth(folder: Path, models: list[str]) -> None:
+    """Scene 1 is the gallery. A clip without a walk counts as wrong."""
+    data = SmallSet.kth(folder)
+    walks, tracks = zip(
+        *((sum(not track.problem for track in found), len(found)) for found in data.tracks), strict=True
     )
-    table["found"], table["tracks"] = [len(found) == 1 for found in walks], counts
-    gallery = (table["scene"] == "d1") & table["found"]
-    answers = table["person"][gallery].to_numpy()[(vectors @ vectors[gallery].T).argmax(1)]
-    table["right"] = 100 * (table["found"] & (answers == table["person"]))
-    probes = table[table["scene"] != "d1"]
-    by_scene = probes.groupby("scene")["right"].mean()
-    print(f"KTH: {table['found'].sum()} of {len(table)} clips give one walk; {(table['tracks'] == 1).sum()} one track")
-    print(f"Rank-1: {by_scene.round(1).to_dict()}, mean {by_scene.mean():.1f}")
-    untuned = probes[probes["person"] > LAST_TUNING_PERSON].groupby("scene")["right"].mean()
-    print(f"Rank-1 of the people after {LAST_TUNING_PERSON}: {untuned.round(1).to_dict()}, mean {untuned.mean():.1f}")
-    _named(table[table["found"]], vectors[table["found"]], embed.calibration.people)
+    print(f"KTH: {walks.count(1)} of {len(walks)} clips give one walk; {tracks.count(1)} one track")
+    for model in models:
+        scenes = kth_scenes(data, embed := load_embedder(model, threads=1))
+        untuned = np.unique(data.people[data.people > LAST_TUNING_PERSON])
+        ranks = {
+            name: {
+                "nearest walk": np.mean(is_nearest_right(scene)),
+                "identify": _rank1(scene),
+                f"identify, after {LAST_TUNING_PERSON}": _rank1(scene.probed_by(untuned)),
+            }
+            for name, scene in scenes.items()
+            if name != ENROLLED_SCENE
+        }
+        table = 100 * pd.DataFrame(ranks)
+        print(f"{model}: rank-1", table.assign(mean=table.mean(axis=1)).round(1), sep="\n")
+        print(named(scenes, embed.calibration).round(1))
 
 
-def _named(table: pd.DataFrame, vectors: np.ndarray, trained_on: int) -> None:
-    """Enrol half of the people from two takes of scene 1, many times, and name the rest at the default threshold."""
-    walks = table.reset_index(drop=True).rename(columns={"person": "subject"})
-    is_enrolled = (walks["scene"] == "d1") & (walks["take"] <= 2)
-    for scene, probes in walks[~is_enrolled].groupby("scene"):
-        rates = open_set_rates(vectors, walks[is_enrolled], probes, walks["subject"].nunique() // 2, trained_on)
-        print(f"{scene}: " + ", ".join(f"{name} {rate:.1f}%" for name, rate in rates.items()))
+def _rank1(scene: Scene) -> float:
+    people, compared = next(scene.galleries(len(scene.people), 1))
+    return np.mean(people[compared.scores.argmax(1)] == scene.probe_people)
 
 
-def _overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def named(scenes: dict[str, Scene], calibration: Calibration) -> pd.DataFrame:
+    """Enrol half of the people, many times. For `verify`, compare every enrolled walk with every probe."""
+    rows = {}
+    for name, scene in scenes.items():
+        for rate in RATES:
+            rows[f"identify at {rate}", name] = scene.rates(len(scene.people) // 2, calibration, rate, DRAWS)
+        needed = calibration.thresholds(next(scene.galleries(1, 1))[1], FALSE_ACCEPT_RATE)
+        accepted, same = scene.enrolled @ scene.probes.T >= needed, scene.enrolled_people[:, None] == scene.probe_people
+        rows["verify", name] = {
+            "named rightly": 100 * accepted[same].mean(),
+            "strangers named": 100 * accepted[~same].mean(),
+        }
+    return pd.DataFrame(rows).T.sort_index()
+
+
+def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     shared = shared_areas(first, second)
     return shared / (box_areas(first)[:, None] + box_areas(second) - shared)
 
 
-def _corners(rows: np.ndarray) -> np.ndarray:
+def corners(rows: np.ndarray) -> np.ndarray:
     return np.column_stack([rows[:, 2:4], rows[:, 2:4] + rows[:, 4:6]])
 
 
@@ -90,14 +102,14 @@ def mot(video: Path) -> None:
     clear, on, together, ignored = [], [], Counter(), 0
     for frame in np.union1d(ours[:, 0], truth[:, 0]):
         found, true = ours[ours[:, 0] == frame], truth[truth[:, 0] == frame]
-        boxes, is_scored = _corners(true), true[:, 6] != 0
-        overlaps = _overlaps(boxes, _corners(found))
+        boxes, is_scored = corners(true), true[:, 6] != 0
+        ious = overlaps(boxes, corners(found))
         is_inside = (boxes[:, :2] >= 0).all(1) & (boxes[:, 2:] <= size).all(1)
         is_clear = is_scored & is_inside & (true[:, 5] >= CLEAR_ROWS) & ((shared_areas(boxes, boxes) > 0).sum(1) == 1)
-        clear += (overlaps.max(1, initial=0) >= ON_PERSON)[is_clear].tolist()
-        on += [(row[1], set(true[column >= ON_PERSON, 1])) for row, column in zip(found, overlaps.T, strict=True)]
-        together.update((true[at, 1], found[own, 1]) for at, own in np.argwhere(overlaps >= IDF1_IOU) if is_scored[at])
-        ignored += ((overlaps[~is_scored] >= IDF1_IOU).any(0) & ~(overlaps[is_scored] >= IDF1_IOU).any(0)).sum()
+        clear += (ious.max(1, initial=0) >= ON_PERSON)[is_clear].tolist()
+        on += [(row[1], set(true[column >= ON_PERSON, 1])) for row, column in zip(found, ious.T, strict=True)]
+        together.update((true[at, 1], found[own, 1]) for at, own in np.argwhere(ious >= IDF1_IOU) if is_scored[at])
+        ignored += ((ious[~is_scored] >= IDF1_IOU).any(0) & ~(ious[is_scored] >= IDF1_IOU).any(0)).sum()
     # A track's person is the one whom most of its boxes are on.
     votes = Counter((track, person) for track, people in on for person in people)
     owners = {track: person for (track, person), _ in reversed(votes.most_common())}
@@ -182,10 +194,11 @@ def main() -> None:
     parser.add_argument("--davis", type=Path, metavar="VIDEO", help="beside a folder of its true masks")
     parser.add_argument("--nobody", type=Path, metavar="FOLDER", help="clips that show no person")
     parser.add_argument("--single", type=Path, metavar="FOLDER", help=".avi clips of one walker each")
+    parser.add_argument("--model", nargs="+", default=["packaged"], help="the encoders to score on KTH")
     given = parser.parse_args()
     with command():
         if given.kth:
-            kth(given.kth)
+            kth(given.kth, given.model)
         for video in given.mot:
             mot(video)
         if given.davis:

@@ -8,6 +8,7 @@ The other sizes and lengths are made from the walker's clip, which is drawn if n
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -19,11 +20,15 @@ from benchmarks import inputs
 from benchmarks.measuring import run_module, timed
 from gaitkeras._support.command import Parser, command
 from gaitkeras.datasets.filming import write_video
+from gaitkeras.encoder.embedder import load_embedder
+from gaitkeras.encoder.stored import PACKAGED
 from gaitkeras.errors import IncompleteResults
 from gaitkeras.media.footage import Footage
 from gaitkeras.media.sources import single_clip
 
-REPEATS = 200
+REPEATS = 40
+ROUNDS = 3
+WALK_LENGTHS = (40, 80, 300)
 SECONDS = 20
 
 
@@ -66,6 +71,14 @@ def compare(name: str, video: Path, mediapipe: Path | None = None) -> None:
     print(line)
 
 
+def encoder_speeds(walk: np.ndarray) -> dict[str, int]:
+    """The packaged encoders take turns, and each keeps its best round."""
+    embedders, seconds = {name: load_embedder(name) for name in PACKAGED}, dict.fromkeys(PACKAGED, np.inf)
+    for name, embed in list(embedders.items()) * ROUNDS:
+        seconds[name] = min(seconds[name], timed(partial(list, map(embed, [walk] * REPEATS)))[0])
+    return {name: round(REPEATS / taken) for name, taken in seconds.items()}
+
+
 def main() -> None:
     parser = Parser(description=__doc__)
     parser.add_argument("--walker", type=Path, metavar="VIDEO", help="one walker, at 30 frames a second")
@@ -95,9 +108,10 @@ def main() -> None:
             print(f"identify, {minutes} min at 320×180:", run_module("gaitkeras", "identify", video, *gallery))
         recogniser = gaitkeras.Recogniser(inputs.gallery(folder / "large", 100_000))
         walk = next(inputs.aligned_walks(folder))
-        seconds, vectors = timed(lambda: [recogniser.embed(walk) for _ in range(REPEATS)])
-        print(f"Encoder: {REPEATS / seconds:.0f} walks of {len(walk)} frames a second")
-        print(f"One search among 100,000 walks: {timed(lambda: recogniser.search(vectors[0]))[0]:.3f} s")
+        vector = recogniser.embed(walk)
+        print(f"One search among 100,000 walks: {timed(lambda: recogniser.search(vector))[0]:.3f} s")
+        for length in WALK_LENGTHS:
+            print(f"Walks of {length} frames a second:", encoder_speeds(np.resize(walk, (length, *walk.shape[1:]))))
 
 
 if __name__ == "__main__":

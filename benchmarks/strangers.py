@@ -5,7 +5,8 @@
 It uses CASIA-B's test subjects, with nm-01 to nm-04 enrolled at one view, and nm-05 and nm-06 as probes.
 """
 
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,53 +15,40 @@ from matplotlib.figure import Figure
 
 from gaitkeras._support.command import Parser, command
 from gaitkeras.datasets.casia_b import CASIA_B
+from gaitkeras.datasets.data_set import DataSet
 from gaitkeras.datasets.metadata import Metadata
+from gaitkeras.encoder.cameras import SQUEEZING
+from gaitkeras.encoder.cohort import embedded
 from gaitkeras.encoder.embedder import load_embedder
+from gaitkeras.evaluation.calibration import Calibration, Scene
 from gaitkeras.evaluation.retrieval import Trials
-from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE, threshold
-from gaitkeras.walks import GALLERY_TAKES
+from gaitkeras.packaging.scenes import casia_b_scenes
+from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE
+from gaitkeras.walks import GALLERY_TAKES, VIEWS
 
-SIZES, LENGTHS, DRAWS = (1, 2, 3, 5, 10, 25, 40), (5, 10, 20, 30), 10
-
-
-def open_set_rates(
-    vectors: np.ndarray, gallery: pd.DataFrame, probes: pd.DataFrame, size: int, trained_on: int, draws: int = 100
-) -> dict[str, float]:
-    """Enrol `size` people at random, many times. The tables are indexed by their walks' rows in `vectors`."""
-    best = pd.DataFrame(vectors[gallery.index] @ vectors[probes.index].T).groupby(gallery["subject"].to_numpy()).max()
-    random, outcomes = np.random.default_rng(0), []
-    for _ in range(draws):
-        enrolled = best.iloc[random.choice(len(best), size, replace=False)]
-        people = enrolled.index.tolist()
-        for subject, scores in zip(probes["subject"].tolist(), enrolled.to_numpy().T, strict=True):
-            is_named = scores.max() >= threshold(np.sort(scores)[:-1], FALSE_ACCEPT_RATE, trained_on)
-            outcomes.append((subject in people, is_named, people[scores.argmax()] == subject))
-    known, named, right = np.array(outcomes).T
-    return {
-        "named rightly": 100 * (named & right)[known].mean(),
-        "named wrongly": 100 * (named & ~right)[known].mean(),
-        "strangers named": 100 * named[~known].mean(),
-    }
+SIZES, LENGTHS, DRAWS = (1, 2, 3, 5, 10, 15, 20, 25, 40), (10, 20, 30), 20
+SQUEEZED_VIEWS = (0, 54, 90, 144)
 
 
-def by_gallery_size(walks: pd.DataFrame, vectors: np.ndarray, trained_on: int) -> pd.DataFrame:
-    enrolled, rows = walks["take"] <= GALLERY_TAKES, []
-    for size in (size for size in SIZES if size < walks["subject"].nunique()):
-        for view, gallery in walks[enrolled].groupby("view"):
-            for apart in (0, 36):
-                probes = walks[~enrolled & (abs(walks["view"] - view) == apart)]
-                if len(probes):
-                    rates = open_set_rates(vectors, gallery, probes, size, trained_on, DRAWS)
-                    rows.append({"apart": apart, "enrolled": size, "view": view, **rates})
-    return pd.DataFrame(rows)
+def by_gallery_size(
+    scenes: Mapping[tuple, Scene], calibration: Calibration, sizes: tuple[int, ...], draws: int
+) -> pd.DataFrame:
+    """Average the rates over the scenes of each kind, which is the first part of a scene's key."""
+    rows = [
+        {"kind": kind, "enrolled": size, **scene.rates(size, calibration, FALSE_ACCEPT_RATE, draws)}
+        for (kind, _), scene in scenes.items()
+        for size in sizes
+        if size < len(scene.people)
+    ]
+    return pd.DataFrame(rows).groupby(["kind", "enrolled"], sort=False).mean()
 
 
 def plot(rates: pd.DataFrame, path: Path) -> None:
     figure = Figure((8, 3.2), layout="constrained")
     missed, strangers = figure.subplots(1, 2)
-    for apart, rows in rates.groupby("apart"):
-        line = rows.droplevel("apart")
-        missed.plot(100 - line["named rightly"], marker="o", label=f"{apart}° from the enrolled view")
+    for kind, rows in rates.groupby("kind", sort=False):
+        line = rows.droplevel("kind")
+        missed.plot(100 - line["named rightly"], marker="o", label=kind)
         strangers.plot(line["strangers named"], marker="o")
     strangers.axhline(100 * FALSE_ACCEPT_RATE, color="k", linestyle="dashed", label="the aim")
     for axes, title in ((missed, "Enrolled people not named rightly, %"), (strangers, "Strangers named, %")):
@@ -74,29 +62,35 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--model")
     parser.add_argument("--validate", action="store_true", help="use subjects 063–074")
+    parser.add_argument("--lengths", action="store_true", help="also cut the probes short")
     parser.add_argument("--plot", type=Path)
     given = parser.parse_args()
     with command():
-        from gaitkeras.datasets.records import read_silhouettes
+        embed, data = load_embedder(given.model, threads=1), DataSet.converted(given.data, Metadata.load(given.data))
+        tested = (CASIA_B.split.validation() if given.validate else CASIA_B.split).test
+        walks = [walk for walk in data.walks if walk.subject in tested and walk.condition == "nm"]
+        store = data.store(walks)
+        vectors = embedded(embed, store)
+        probes = np.flatnonzero([walk.take > GALLERY_TAKES for walk in walks])
+        for length in (*LENGTHS, None) if given.lengths else ():
+            cut = vectors.copy()
+            if length:
+                middles = [np.array(store[at][max(store.lengths[at] - length, 0) // 2 :][:length]) for at in probes]
+                cut[probes] = embedded(embed, middles)
+            scores = Trials(walks, CASIA_B.gallery(walks)).score(cut).rows
+            print(f"Probe frames: {length or 'all'}; rank-1:", scores.set_index("views")["rank1"].round(1).to_dict())
 
-        embed, split = load_embedder(given.model), CASIA_B.split
-        tested = (split.validation() if given.validate else split).test
-        wanted = [walk for walk in Metadata.load(given.data).walks if walk.subject in tested and walk.condition == "nm"]
-        walks, vectors = [], {length: [] for length in (*LENGTHS, "whole")}
-        for walk, frames in read_silhouettes(given.data, wanted):
-            walks.append(walk)
-            vectors["whole"].append(whole := embed(frames))
-            for length in LENGTHS:
-                middle = frames[max(len(frames) - length, 0) // 2 :][:length]
-                vectors[length].append(whole if walk.take <= GALLERY_TAKES else embed(middle))
-        for length, rows in vectors.items():
-            scores = Trials(walks, CASIA_B.gallery(walks)).score(np.stack(rows)).rows
-            print(f"Probe frames: {length}; rank-1:", scores.set_index("views")["rank1"].round(1).to_dict())
-        rates = by_gallery_size(pd.DataFrame(map(asdict, walks)), np.stack(vectors["whole"]), embed.calibration.people)
-        means = rates.drop(columns="view").groupby(["apart", "enrolled"]).mean()
-        print(means.round(2), rates[rates["enrolled"] == 25].round(1).to_string(index=False), sep="\n")
+        plain = casia_b_scenes(walks, vectors, embed.traits, VIEWS)
+        scenes = {(f"{apart}° from the enrolled view", view): scene for (apart, view), scene in plain.items()}
+        places, squeezed = np.flatnonzero([walk.view in SQUEEZED_VIEWS for walk in walks]), vectors.copy()
+        squeezed[places] = embedded(embed, store.subset(places), SQUEEZING)
+        for (apart, view), scene in casia_b_scenes(walks, squeezed, embed.traits, SQUEEZED_VIEWS).items():
+            if not apart:
+                scenes["one squeezed", view] = replace(scene, enrolled=plain[0, view].enrolled, odd=scene.enrolled)
+        rates = by_gallery_size(scenes, embed.calibration, SIZES, DRAWS)
+        print(rates.round(2))
         if given.plot:
-            plot(means, given.plot)
+            plot(rates.drop("one squeezed"), given.plot)
 
 
 if __name__ == "__main__":

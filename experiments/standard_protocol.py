@@ -35,7 +35,7 @@ def run(
     Args:
         data: A converted data set. None stands for a few synthetic walkers.
         out: The folder of results. None stands for one under `runs` that is named after the settings.
-        model: An encoder's folder, or "packaged", to score. None trains one from scratch.
+        model: An encoder's folder, "packaged" or "free", to score. None trains one from scratch.
         split: A JSON file with `TRAIN_SET` and `TEST_SET`, in place of the data's usual split.
         validate: Whether to test on the last sixth of the training subjects instead of the test subjects.
         steps: The number of training steps. The default grows with the number of walks.
@@ -68,7 +68,7 @@ def run(
 def main(argv: Sequence[str] | None = None) -> None:
     parser = Parser(description="Trains the walk encoder on some people, and names others across views.")
     add_options(parser, {"data": None, "out": None})
-    parser.add_argument("--model", help="score this encoder's folder, or the word packaged, instead of training")
+    parser.add_argument("--model", help="score this encoder's folder, packaged or free, instead of training")
     parser.add_argument("--split", type=Path, metavar="JSON", help="OpenGait's file of TRAIN_SET and TEST_SET")
     parser.add_argument("--validate", action="store_true", help="test on the last sixth of the training subjects")
     add_encoder_options(parser)

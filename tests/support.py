@@ -9,7 +9,7 @@ import pytest
 import gaitkeras
 from gaitkeras.datasets import filming
 from gaitkeras.datasets.synthetic import Walker
-from gaitkeras.encoder.strips.design import StripDesign
+from gaitkeras.encoder.strips.design import GroupedDesign
 from gaitkeras.vision.reading import Track, input_tracks
 from gaitkeras.vision.silhouettes import align
 
@@ -17,7 +17,7 @@ ROOT = Path(__file__).parent.parent
 # Real footage, which is not part of the project. Tests that need it skip where it is absent.
 REAL = ROOT.parent / "shared/data"
 needs_real_data = pytest.mark.skipif(not REAL.is_dir(), reason="the real footage is absent")
-TINY = StripDesign(branches=2, stem=4, shape=4, row=8, strip=8, vector=4, nuisances=2)
+TINY = GroupedDesign(branches=2, stem=4, shape=4, row=8, strip=8, vector=4, nuisances=2)
 
 
 def masks(seed=1, view=90, frames=12, take=1):

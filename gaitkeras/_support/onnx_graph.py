@@ -1,4 +1,4 @@
-"""ONNX graphs, written as calls."""
+"""ONNX graphs, written as calls or given their weights."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -36,3 +36,12 @@ class Graph:
         array, name = np.asarray(value), f"constant_{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(array.astype("f4") if array.dtype.kind == "f" else array, name))
         return name
+
+
+def with_weights(model: ModelProto, weights: Mapping[str, np.ndarray]) -> ModelProto:
+    """Turn the inputs of these names into constants, in place."""
+    for given in [given for given in model.graph.input if given.name in weights]:
+        dtype = helper.tensor_dtype_to_np_dtype(given.type.tensor_type.elem_type)
+        model.graph.initializer.append(numpy_helper.from_array(weights[given.name].astype(dtype), given.name))
+        model.graph.input.remove(given)
+    return model

@@ -35,4 +35,4 @@ def add_gallery(parser: ArgumentParser) -> None:
 
 
 def add_model(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", help="a trained encoder's folder (default: the packaged one)")
+    parser.add_argument("--model", help="packaged (the default), free, or a trained encoder's folder")

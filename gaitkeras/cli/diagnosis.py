@@ -20,7 +20,7 @@ from gaitkeras.vit.precision import training_policy
 from gaitkeras.vit.presets import BACKBONES
 
 # Each optional extra, with the module that shows that it is installed.
-EXTRAS = {"tensorboard": "tensorboard", "onnx": "tf2onnx", "litert": "ai_edge_litert", "beam": "apache_beam"}
+EXTRAS = {"tensorboard": "tensorboard", "litert": "ai_edge_litert", "beam": "apache_beam", "simulator": "anny"}
 
 
 def doctor() -> dict[str, str]:

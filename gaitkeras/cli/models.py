@@ -15,7 +15,7 @@ def add_train(commands: Commands) -> None:
     parser.add_argument("data", type=Path, metavar="DATA", help="a converted data set, or what `convert` takes")
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the folder to make, or to resume")
     start = parser.add_mutually_exclusive_group()
-    start.add_argument("--start", default="packaged", metavar="MODEL", help="the first weights (default: packaged)")
+    start.add_argument("--start", default="packaged", metavar="MODEL", help="packaged (the default), free, or a folder")
     start.add_argument("--from-scratch", action="store_true", help="start from no weights")
     add_encoder_options(parser)
     add_fps(parser)
@@ -46,7 +46,7 @@ def _predict(given: Namespace) -> None:
 
 def add_export(commands: Commands) -> None:
     parser = add_command(commands, "export", _export, "write a model as a SavedModel, ONNX or LiteRT")
-    parser.add_argument("model", metavar="MODEL", help="a fit's folder, an encoder's folder, or the word packaged")
+    parser.add_argument("model", metavar="MODEL", help="a fit's folder, an encoder's folder, packaged or free")
     parser.add_argument("--format", choices=EXPORT_FORMATS, default="savedmodel", help="default: savedmodel")
     parser.add_argument("--out", type=Path, metavar="PATH", help="default: MODEL-export, in this folder")
     parser.add_argument("--weights", help="where a ViT's pretrained weights are, if they have moved")

@@ -42,7 +42,11 @@ def _identify(given: Namespace) -> None:
     from gaitkeras.recognition.gallery import UNKNOWN
 
     matches = each_match(given.inputs, given.gallery, given.model, _false_accept_rate(given), given.render, given.fps)
-    print_results(matches, given.json, lambda it: (it.input, it.track, it.name or UNKNOWN, f"{it.score:.3f}"))
+    print_results(
+        matches,
+        given.json,
+        lambda it: (it.input, it.track, it.name or UNKNOWN, f"{it.score:.3f}", f"confidence {it.confidence:.1%}"),
+    )
 
 
 def add_verify(commands: Commands) -> None:
@@ -59,7 +63,8 @@ def _verify(given: Namespace) -> None:
         print(json.dumps(asdict(verdict)))
     else:
         answer = "same person" if verdict.same else "no match"
-        print_row(answer, f"score {verdict.score:.3f}", f"threshold {verdict.threshold:.3f}")
+        scores = f"score {verdict.score:.3f}", f"threshold {verdict.threshold:.3f}"
+        print_row(answer, *scores, f"confidence {verdict.confidence:.1%}")
 
 
 def add_embed(commands: Commands) -> None:

@@ -8,11 +8,10 @@ import numpy as np
 
 from gaitkeras.encoder.sampler import Cut
 from gaitkeras.encoder.strips.architecture import Strips
-from gaitkeras.encoder.strips.design import StripDesign
+from gaitkeras.encoder.strips.design import GroupedDesign, StripDesign
 
 if TYPE_CHECKING:
     import keras
-    from onnx import ModelProto
 
 
 class Design(Protocol):
@@ -35,10 +34,10 @@ class Architecture(Protocol):
         """Return the design whose fields a card holds."""
 
     def network(self, design: Any, seed: int) -> "keras.Model":
-        """Build an untrained model from silhouettes, (walks, frames, 64, 64) from 0 to 255, to unit embeddings."""
+        """Build an untrained model from silhouettes, (walks, frames, 64, 64) from 0 to 255, to unit embeddings.
 
-    def onnx_graph(self, design: Any, weights: Mapping[str, np.ndarray]) -> "ModelProto":
-        """Return the trained network as a graph from uint8 `silhouettes` to `embeddings`."""
+        Its ONNX graph is exported with tf2onnx, for any number of walks and frames.
+        """
 
     def portable(self, design: Any, weights: Mapping[str, np.ndarray]) -> "keras.Model":
         """Return the trained network as a model that Keras can save, and open again without gaitkeras."""
@@ -57,9 +56,9 @@ class Architecture(Protocol):
 
 ARCHITECTURES: dict[str, Architecture] = {}
 # A card or a run that names no architecture has this one, which was the only one until release 0.3.1.
-UNNAMED_ARCHITECTURE = Strips.name
+UNNAMED_ARCHITECTURE = StripDesign.architecture
 # Training from scratch builds this design.
-DEFAULT_DESIGN: Design = StripDesign()
+DEFAULT_DESIGN: Design = GroupedDesign()
 
 
 def register(architecture: Architecture) -> None:
@@ -73,4 +72,5 @@ def architecture_of(design: Design) -> Architecture:
     return ARCHITECTURES[design.architecture]
 
 
-register(Strips())
+register(Strips(StripDesign))
+register(Strips(GroupedDesign))

@@ -36,6 +36,7 @@ class Augmentation:
     mirror: float = 0.0
     # A change of outfit is for data in which nobody changes clothes.
     outfit: float = 0.0
+    # Runs of release 0.3.1 had no change of edges.
     edges: float = 0.0
 
     def apply(self, frames: np.ndarray, kept: slice, build: int, random: np.random.Generator) -> np.ndarray:

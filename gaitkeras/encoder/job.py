@@ -1,7 +1,7 @@
 """One training of an encoder on people: checked before anything loads, then run or resumed in its own folder."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +10,26 @@ from gaitkeras import __version__
 from gaitkeras._support.console import say
 from gaitkeras._support.files import digest
 from gaitkeras.datasets.data_set import DataSet
-from gaitkeras.encoder.architecture import DEFAULT_DESIGN, UNNAMED_ARCHITECTURE, Design, architecture_of
-from gaitkeras.encoder.lineage import Lineage
+from gaitkeras.encoder.architecture import ARCHITECTURES, DEFAULT_DESIGN, UNNAMED_ARCHITECTURE, Design, architecture_of
+from gaitkeras.encoder.augmentation import Augmentation
+from gaitkeras.encoder.finishing import finished
+from gaitkeras.encoder.lineage import RELEASED, Lineage
 from gaitkeras.encoder.overlap import generation_of
-from gaitkeras.encoder.recipe import BATCH_SIZE, MIN_BATCH_SIZE, SCRATCH_RATE, TUNING_RATE, Recipe, default_steps
-from gaitkeras.encoder.stored import CARD_FILE, StoredEncoder
+from gaitkeras.encoder.recipe import (
+    AUGMENTATION,
+    BATCH_SIZE,
+    MIN_BATCH_SIZE,
+    SCRATCH_RATE,
+    TUNING_RATE,
+    Recipe,
+    default_steps,
+)
+from gaitkeras.encoder.sampler import evenly_by
+from gaitkeras.encoder.stored import CARD_FILE, RELEASED_0_3_1, StoredEncoder
 from gaitkeras.errors import GaitError
 from gaitkeras.training.arguments import learning_rate, random_seed, whole_number
 from gaitkeras.training.onednn import prefer_onednn
-from gaitkeras.training.run_folder import RunIdentity
+from gaitkeras.training.run_folder import RUN_FILE, RunIdentity, stored_settings, without_defaults
 from gaitkeras.walks import Walk
 
 
@@ -43,12 +54,14 @@ class Choices:
 
 @dataclass(frozen=True)
 class Job:
-    """Trains on `walks`, which are some or all of the data set's, from `start` or from scratch."""
+    """Trains on some or all of the data set's `walks`, from `start` or else from scratch with `new_design`."""
 
     data: DataSet
     walks: Sequence[Walk]
     start: StoredEncoder | None
     choices: Choices
+    new_design: Design | None = None
+    augmentation: Augmentation = AUGMENTATION
 
     def __post_init__(self) -> None:
         if len({walk.subject for walk in self.walks}) < 2:
@@ -56,7 +69,18 @@ class Job:
 
     @property
     def design(self) -> Design:
-        return self.start.design if self.start else DEFAULT_DESIGN
+        return self.start.design if self.start else self.new_design or DEFAULT_DESIGN
+
+    def as_begun_in(self, folder: Path) -> "Job":
+        """Keep the defaults of the release that began the run in this folder, so that the same command resumes it."""
+        begun = stored_settings(folder) if (folder / RUN_FILE).is_file() else {}
+        architecture, start = ARCHITECTURES.get(begun.get("architecture", UNNAMED_ARCHITECTURE)), self.start
+        if start and begun.get("fingerprint") in RELEASED and start.fingerprint == StoredEncoder.load().fingerprint:
+            start = StoredEncoder.load(RELEASED_0_3_1)
+        if not architecture or not {"design", "augmentation"} <= set(begun):
+            return self
+        design, augmentation = architecture.design(begun["design"]), Augmentation(**begun["augmentation"])
+        return replace(self, start=start, new_design=design, augmentation=augmentation)
 
     @property
     def recipe(self) -> Recipe:
@@ -67,6 +91,7 @@ class Job:
             BATCH_SIZE if chosen.batch_size is None else chosen.batch_size,
             chosen.seed,
             self.design,
+            self.augmentation,
         )
 
     @property
@@ -78,6 +103,7 @@ class Job:
             "architecture": self.design.architecture,
             **asdict(self.recipe),
         }
+        settings["augmentation"] = without_defaults(asdict(self.augmentation), {"edges": 0})
         return RunIdentity("encoder", settings, {"architecture": UNNAMED_ARCHITECTURE})
 
     def run(self, folder: Path) -> None:
@@ -103,11 +129,13 @@ class Job:
         generation = generation_of(self.data, self.walks, store)
         lineage = start.lineage.after(generation) if start else Lineage([generation])
         labels = np.unique([walk.subject for walk in self.walks], return_inverse=True)[1]
-        fit = EncoderFit(recipe, store, labels, start=start, groupings=[np.array([w.condition for w in self.walks])])
+        conditions = np.array([walk.condition for walk in self.walks])
+        fit = EncoderFit(recipe, store, labels, start=start, groupings=[conditions])
         rounds = pd.DataFrame(fit.run(folder))
         # A few people's walks would give worse statistics than those that a pretrained encoder already has.
         if start is None:
-            assign(fit.network, architecture_of(recipe.design).measure(fit.network, store, labels))
+            even = evenly_by(conditions)
+            assign(fit.network, architecture_of(recipe.design).measure(fit.network, store.subset(even), labels[even]))
         training = {
             "data": self.data.content,
             "synthetic": lineage.synthetic,
@@ -115,10 +143,9 @@ class Job:
             "subjects": generation.subjects,
             "walks": len(self.walks),
             "started_from": start.fingerprint if start else None,
-            "inherited_people": start.people if start else 0,
             "lineage": lineage.as_stored(),
             "versions": {"gaitkeras": __version__, "keras": keras.__version__, "backend": keras.backend.backend()},
         }
         write_csv(rounds.assign(step=rounds.pop("epoch") * fit.round_steps), folder / "history.csv")
-        StoredEncoder.of(recipe.design, arrays_of(fit.network), training).save(folder)
+        finished(StoredEncoder.of(recipe.design, arrays_of(fit.network), training), start).save(folder)
         (folder / CHECKPOINT_FILE).unlink(missing_ok=True)

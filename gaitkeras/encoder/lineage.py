@@ -24,6 +24,8 @@ class Generation:
     profiles: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
 
+# A generation with this as its benchmark trained on the simulator's people, from whom an encoder learns real walks.
+SIMULATED = "simulated"
 # Cards of release 0.3.1 name their parent only by its fingerprint. This one is that release's packaged encoder.
 RELEASED = {
     "fe29df4dc51f84da35e774c8480cfcd6": Generation(
@@ -58,8 +60,8 @@ class Lineage:
 
     @property
     def synthetic(self) -> bool:
-        """Whether any generation trained on drawn walkers."""
-        return any(generation.synthetic is not False for generation in self.generations)
+        """Whether any generation trained on the demo's drawn walkers, or on others that are marked as synthetic."""
+        return any(past.synthetic is not False and past.benchmark != SIMULATED for past in self.generations)
 
     def after(self, generation: Generation) -> "Lineage":
         """Return the lineage of an encoder that is tuned from this one."""

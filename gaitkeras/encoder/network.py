@@ -17,7 +17,7 @@ def load_encoder(model: Path | str | None = None) -> keras.Model:
     The model is made of Keras's own layers, so a copy saved as a `.keras` file opens wherever Keras is installed.
 
     Args:
-        model: A folder that `train` wrote. None and "packaged" stand for the packaged encoder.
+        model: A folder that `train` wrote, "packaged" or "free". The default is "packaged".
 
     Returns:
         A model from aligned silhouettes, (walks, frames, 64, 64) with values from 0 to 255, to one unit embedding for

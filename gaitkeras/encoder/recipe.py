@@ -24,6 +24,8 @@ MAX_STEPS = 60_000
 TUNING_SHARE = 0.25
 # A row of history and a checkpoint follow each round of about this many steps.
 ROUND_STEPS = 100
+# The default changes to a training walk.
+AUGMENTATION = Augmentation(edges=0.5)
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Recipe:
     batch_size: int
     seed: int
     design: Design
-    augmentation: Augmentation = Augmentation()
+    augmentation: Augmentation = AUGMENTATION
 
     @property
     def rounds(self) -> tuple[int, int]:

@@ -64,3 +64,13 @@ def balanced(lengths: np.ndarray, *groupings: np.ndarray) -> np.ndarray:
         _, numbers, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         chances = chances / np.sqrt(sizes[numbers])
     return np.asarray(chances)
+
+
+def evenly_by(groups: np.ndarray) -> np.ndarray:
+    """Return the places of all walks, but for so many of the largest group's that it is no larger than the rest."""
+    names, sizes = np.unique(groups, return_counts=True)
+    is_common = groups == names[sizes.argmax()]
+    # One or two stray walks in another group must not shrink the data to nothing.
+    kept = max((~is_common).sum(), is_common.sum() // 3) if (~is_common).any() else len(groups)
+    common = np.random.default_rng(0).permutation(np.flatnonzero(is_common))[:kept]
+    return np.sort(np.concatenate([np.flatnonzero(~is_common), common]))

@@ -35,7 +35,7 @@ def train(
         data: A converted data set, or a source of walks such as a folder for each person or a manifest. A source needs
             no TensorFlow, so any Keras back end can train on it.
         out: The encoder's folder. It must be new, or hold a training with the same data and settings.
-        start: The encoder to tune: a folder, or "packaged". None trains from scratch.
+        start: The encoder to tune: a folder, "packaged" or "free". None trains from scratch.
         steps: The number of steps. The default grows with the number of walks.
         lr: The peak learning rate. The default is 1e-3 from scratch and 1e-4 from trained weights.
         batch_size: The number of walks in a step, at least 2. The default is 32.
@@ -57,14 +57,15 @@ def train(
     data, out, first = Path(data), Path(out), None if start is None else StoredEncoder.load(start)
     if (data / METADATA_FILE).is_file():
         converted = DataSet.unpacked(data, Metadata.load(data))
-        Job(converted, converted.walks, first, choices).run(out)
+        Job(converted, converted.walks, first, choices).as_begun_in(out).run(out)
         return out
     # The cache is on a disk, where the usual temporary folder may be in memory.
     with open_data_set(data, fps) as (source, roster), tempfile.TemporaryFile(dir=cache_folder()) as scratch:
         store = WalkStore.write(scratch, _silhouettes(source, roster))
         walks = list(roster.walks)
         content = digest(*(digest(str(walk), frames) for walk, frames in zip(walks, store, strict=True)))
-        Job(DataSet.in_store(walks, content, source.synthetic, lambda: store), walks, first, choices).run(out)
+        read = DataSet.in_store(walks, content, source.synthetic, lambda: store)
+        Job(read, walks, first, choices).as_begun_in(out).run(out)
     return out
 
 

@@ -37,6 +37,7 @@ def train_and_score(
     prefer_onednn()  # Telling which data set this is may load TensorFlow.
     test = OpenSetTest.plan(*_opened(data), split_file, validate)
     job = Job(test.data, [walk for walk in test.data.walks if walk.subject in test.split.train], None, choices)
+    job = job if out is None else job.as_begun_in(Path(out))
     trained = job.identity
     settings = {**trained.settings, "splits": digest(trained.settings["splits"], test.split.test)}
     identity = RunIdentity(PROTOCOL, settings, trained.defaults)

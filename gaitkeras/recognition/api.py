@@ -10,11 +10,12 @@ import numpy as np
 from gaitkeras._support.console import say
 from gaitkeras.encoder.embedder import load_embedder
 from gaitkeras.errors import GaitError, all_results
+from gaitkeras.evaluation.enrolled import Enrolled
 from gaitkeras.media.sources import Skipped, without_faults
 from gaitkeras.recognition.gallery import Gallery, checked_name
-from gaitkeras.recognition.recogniser import Match, Recogniser
+from gaitkeras.recognition.recogniser import Match, Recogniser, judged
 from gaitkeras.recognition.rendering import Rendering
-from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE, checked_rate, threshold
+from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE, checked_rate
 from gaitkeras.vision.reading import Track, input_tracks, is_ambiguous, usable_walks
 
 Location = Path | str
@@ -43,11 +44,13 @@ class Verdict:
         same: Whether the walks are shown to be one person's. False does not show that they are two people's.
         score: The dot product of the two embeddings, from -1 to 1.
         threshold: The score that had to be reached.
+        confidence: The share of pairs of different people whose score would be lower, from 0 to 0.999.
     """
 
     same: bool
     score: float
     threshold: float
+    confidence: float
 
 
 def enroll(
@@ -64,7 +67,7 @@ def enroll(
         name: One line of up to 200 characters. Spellings such as `Ann` and `ann` are one person.
         *inputs: Videos, folders of one walk's frames or masks, arrays of masks, or trees or archives of those.
         gallery: The gallery's file, which is made if it is absent.
-        model: An encoder's folder. The default is the packaged encoder.
+        model: An encoder's folder, "packaged" or "free". The default is "packaged".
         tracks: The numbers of this person's tracks, if the one input shows several people or walks.
         fps: The frames a second of folders and arrays. The default is 25, unless the stride shows otherwise.
 
@@ -113,7 +116,7 @@ def identify(
     Args:
         *inputs: Videos, folders of one walk's frames or masks, arrays of masks, or trees or archives of those.
         gallery: The file of enrolled people.
-        model: An encoder's folder. The default is the packaged encoder.
+        model: An encoder's folder, "packaged" or "free". The default is "packaged".
         false_accept_rate: The share of strangers that may be given a name.
         render: A new `.mp4` file to write, with the answers drawn on the one input video.
         fps: The frames a second of folders and arrays. The default is 25, unless the stride shows otherwise.
@@ -171,7 +174,7 @@ def verify(
     Args:
         first: A video, a folder of frames or masks, or an array of masks, which shows one person's walk.
         second: Another such input.
-        model: An encoder's folder. The default is the packaged encoder.
+        model: An encoder's folder, "packaged" or "free". The default is "packaged".
         false_accept_rate: The share of pairs of different people that may be accepted.
         fps: The frames a second of folders and arrays. The default is 25, unless the stride shows otherwise.
 
@@ -185,11 +188,11 @@ def verify(
         >>> gaitkeras.verify("ann-1.mp4", "ann-2.mp4").same
         True
     """
-    embedder = load_embedder(model)
-    needed = round(threshold(np.empty(0), checked_rate(false_accept_rate), embedder.calibration.people), 4)
-    one, other = (embedder(_only_track(path, fps).silhouettes) for path in (first, second))
-    score = round(float(one @ other), 4)
-    return Verdict(score >= needed, score, needed)
+    embedder, rate = load_embedder(model), checked_rate(false_accept_rate)
+    one, other = (embedder(_only_track(path, fps).silhouettes)[None] for path in (first, second))
+    compared = Enrolled(one, np.zeros(1, int), embedder.traits).compare(other)
+    score, (needed, confidence) = round(compared.scores.item(), 4), judged(compared, embedder.calibration, rate)
+    return Verdict(score >= needed, score, needed, confidence)
 
 
 def _only_track(path: Location, fps: float | None) -> Track:

@@ -40,7 +40,7 @@ def embed(*inputs: Path | str, model: Path | str | None = None, fps: float | Non
 
     Args:
         *inputs: Videos, folders of one walk's frames or masks, arrays of masks, or trees or archives of those.
-        model: An encoder's folder. The default is the packaged encoder.
+        model: An encoder's folder, "packaged" or "free". The default is "packaged".
         fps: The frames a second of folders and arrays. The default is 25, unless the stride shows otherwise.
 
     Returns:

@@ -1,21 +1,21 @@
 """Naming a walk: the nearest enrolled person, or nobody."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from gaitkeras.encoder.embedder import load_embedder
 from gaitkeras.errors import GaitError
+from gaitkeras.evaluation.calibration import Calibration
+from gaitkeras.evaluation.enrolled import Comparison, Enrolled
 from gaitkeras.recognition.gallery import Gallery
-from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE, checked_rate, threshold
+from gaitkeras.recognition.threshold import FALSE_ACCEPT_RATE, checked_rate
 from gaitkeras.vision.reading import Track
 
 # The number of people that a match lists.
 CANDIDATES = 5
-# The number of embeddings that a search converts to float32 at once, so that they stay in the core's cache.
-SEARCHED_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Candidate:
 
     Attributes:
         name: The person's name in the gallery.
-        score: The dot product of the walk's embedding with that of the person's nearest walk.
+        score: The dot product of the walk's embedding with the mean of the person's walks at their nearest view.
     """
 
     name: str
@@ -43,6 +43,8 @@ class Match:
         candidates: Up to five people, the best first.
         threshold: The score that this walk had to reach to be named.
         seconds: When the track starts and ends in its input.
+        confidence: The share of strangers whose best score would be lower, from 0 to 0.999. It is not the chance that
+            the name is right, which also depends on how many of the people who pass are enrolled.
     """
 
     input: str
@@ -52,6 +54,7 @@ class Match:
     candidates: list[Candidate]
     threshold: float
     seconds: tuple[float, float]
+    confidence: float
 
 
 class Recogniser:
@@ -59,7 +62,7 @@ class Recogniser:
 
     Args:
         gallery: The file of enrolled people.
-        model: An encoder's folder. The default is the packaged encoder.
+        model: An encoder's folder, "packaged" or "free". The default is "packaged".
         false_accept_rate: The share of strangers that may be given a name.
 
     Raises:
@@ -75,13 +78,13 @@ class Recogniser:
     ) -> None:
         self.false_accept_rate = checked_rate(false_accept_rate)
         self.embed = load_embedder(model)
-        found = Gallery(gallery).vectors(self.embed.fingerprint, self.embed.size, self.embed)
-        self.names, self._starts, self._vectors = found
+        self.names, starts, vectors = Gallery(gallery).vectors(self.embed.fingerprint, self.embed.size, self.embed)
         if not self.names:
             raise GaitError(f"the gallery {gallery} is empty: `gaitkeras enroll` somebody")
+        self._enrolled = Enrolled(vectors, starts, self.embed.traits)
 
     def search(self, vector: np.ndarray) -> tuple[list[Candidate], float]:
-        """Score every enrolled person by their nearest walk.
+        """Score every enrolled person.
 
         Args:
             vector: A walk's embedding, from the encoder that this recogniser was opened with.
@@ -89,19 +92,24 @@ class Recogniser:
         Returns:
             Up to five candidates, the best first, and the score that the first must reach to be named.
         """
-        # OpenCV converts float16 to float32 ten times as fast as numpy does.
-        parts = (
-            self._vectors[start : start + SEARCHED_AT_ONCE] for start in range(0, len(self._vectors), SEARCHED_AT_ONCE)
-        )
-        by_walk = np.concatenate([cv2.multiply(part, np.ones(1), dtype=cv2.CV_32F) @ vector for part in parts])
-        scores = np.maximum.reduceat(by_walk, self._starts).clip(-1, 1)
-        order = np.argsort(-scores, kind="stable")
-        needed = threshold(scores[order[1:]], self.false_accept_rate, self.embed.calibration.people)
-        return [Candidate(self.names[at], round(float(scores[at]), 4)) for at in order[:CANDIDATES]], round(needed, 4)
+        return self._searched(vector)[:2]
 
     def match(self, track: Track) -> Match:
         """Embed a track and search for it."""
-        candidates, needed = self.search(self.embed(track.silhouettes))
+        candidates, needed, confidence = self._searched(self.embed(track.silhouettes))
         best = candidates[0]
         name = best.name if best.score >= needed else None
-        return Match(track.input, track.number, name, best.score, candidates, needed, track.seconds)
+        return Match(track.input, track.number, name, best.score, candidates, needed, track.seconds, confidence)
+
+    def _searched(self, vector: np.ndarray) -> tuple[list[Candidate], float, float]:
+        compared = self._enrolled.compare(np.asarray(vector, np.float32)[None])
+        scores = compared.scores[0]
+        best = np.argsort(-scores, kind="stable")[:CANDIDATES]
+        candidates = [Candidate(self.names[at], round(float(scores[at]), 4)) for at in best]
+        return candidates, *judged(compared, self.embed.calibration, self.false_accept_rate)
+
+
+def judged(compared: Comparison, calibration: Calibration, false_accept_rate: float) -> tuple[float, float]:
+    """Return one probe's threshold and confidence, rounded as answers give them."""
+    needed, confidence = calibration.thresholds(compared, false_accept_rate), calibration.confidences(compared)
+    return round(needed.item(), 4), math.floor(1000 * confidence.item()) / 1000

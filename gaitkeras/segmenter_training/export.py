@@ -11,7 +11,8 @@ import tensorflow as tf
 import tf2onnx
 from onnxruntime import quantization
 
-OPSET = 18
+from gaitkeras.training.onnx_export import OPSET
+
 # The last layers are small, and their logits need every bit.
 FLOAT_LAYERS = ("masks", "presence", "cells")
 

@@ -10,7 +10,7 @@ from gaitkeras._support.console import say
 from gaitkeras._support.files import is_vacant, staged
 from gaitkeras.datasets.metadata import SYNTHETIC_NOTICE
 from gaitkeras.datasets.synthetic import Walker
-from gaitkeras.encoder.stored import CARD_FILE, StoredEncoder
+from gaitkeras.encoder.stored import CARD_FILE, StoredEncoder, folder_of
 from gaitkeras.errors import GaitError, needs_extra
 from gaitkeras.evaluation.classification import cosines
 from gaitkeras.serving.formats import EXPORT_FORMATS
@@ -33,7 +33,7 @@ def export_model(
     Nothing is overwritten. The result holds no walks, so it follows the umask and a server's user can read it.
 
     Args:
-        model: A fit's folder, an encoder's folder, or "packaged".
+        model: A fit's folder, an encoder's folder, "packaged" or "free".
         format: "savedmodel", "onnx" or "litert".
         out: The new file, or the folder in which a SavedModel becomes the next numbered version. The default is named
             after the model, in the current folder.
@@ -53,19 +53,20 @@ def export_model(
     not_empty(model=model, out=out, weights=weights)
     if format not in EXPORT_FORMATS:
         raise GaitError(f"there is no format called {format}: use one of {', '.join(EXPORT_FORMATS)}")
-    is_fit = model != "packaged" and (Path(model) / FIT_FILE).is_file()
-    if not (is_fit or model == "packaged" or (Path(model) / CARD_FILE).is_file()):
-        raise GaitError(f"{model} is not a model: give a folder that holds {FIT_FILE} or {CARD_FILE}, or packaged")
+    source = folder_of(model)
+    is_fit = (source / FIT_FILE).is_file()
+    if not (is_fit or (source / CARD_FILE).is_file()):
+        raise GaitError(
+            f"{model} is not a model: give a folder that holds {FIT_FILE} or {CARD_FILE}, or packaged or free"
+        )
     if format == "litert":
         needs_extra("LiteRT", "ai_edge_litert", "litert")
-    if format == "onnx" and is_fit:
-        needs_extra("a classifier's ONNX file", "tf2onnx", "onnx")
     module, suffix = EXPORT_FORMATS[format]
     path = Path(f"{Path(model).resolve().name}-export{suffix}" if out is None else out)
     path = _next_version(path) if format == "savedmodel" else path
     if path.exists():
         raise GaitError(f"{path} already exists: choose another --out, or delete it")
-    served, writer = _load(model, is_fit, weights), import_module(f"gaitkeras.serving.{module}")
+    served, writer = _load(source, is_fit, weights), import_module(f"gaitkeras.serving.{module}")
     with staged(path, private=False) as scratch:
         writer.write(served, scratch)
         run = writer.reopen(served, scratch)
@@ -84,13 +85,13 @@ def _next_version(folder: Path) -> Path:
     return folder / str(max(versions, default=0) + 1)
 
 
-def _load(model: Path | str, is_fit: bool, weights: str | None) -> "Served":
+def _load(model: Path, is_fit: bool, weights: str | None) -> "Served":
     from gaitkeras.serving.served import Served
 
     if is_fit:
         from gaitkeras.serving.fit_folder import card_of, load_classifier
 
-        card = card_of(Path(model))
+        card = card_of(model)
         served, synthetic = Served(load_classifier(model, weights)[0], card), card.synthetic
     else:
         from gaitkeras.encoder.network import network_of

@@ -131,7 +131,9 @@ class Gait:
     def _harmonics(self, traits: np.ndarray) -> np.ndarray:
         offset, gain, delay = traits.T[:3, :, None]
         shape = (traits[:, 3::2] + 1j * traits[:, 4::2]) * _SHAPE / np.maximum(HARMONICS, 1) ** 1.3
-        swing = (_USUAL * np.exp(_GAIN * 1.8 * np.tanh(gain / 1.8) + 0.3j * _GAIN * delay * HARMONICS) + shape) * self.speed**0.4
+        swing = (
+            _USUAL * np.exp(_GAIN * 1.8 * np.tanh(gain / 1.8) + 0.3j * _GAIN * delay * HARMONICS) + shape
+        ) * self.speed**0.4
         return np.asarray(np.where(HARMONICS, swing, _USUAL + _OFFSET * offset))
 
 

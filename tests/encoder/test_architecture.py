@@ -8,11 +8,9 @@ from typing import ClassVar
 import keras
 import numpy as np
 import pytest
-from onnx import TensorProto, helper
 from support import aligned
 
 import gaitkeras
-from gaitkeras._support.onnx_graph import Graph
 from gaitkeras.encoder import job
 from gaitkeras.encoder.architecture import ARCHITECTURES, register
 from gaitkeras.encoder.embedder import load_embedder
@@ -36,17 +34,9 @@ class Mean:
 
     def network(self, design, seed):
         silhouettes = keras.Input((None, 64, 64))
-        pixels = keras.layers.Flatten()(keras.ops.mean(silhouettes, 1))
+        pixels = keras.layers.Flatten()(keras.ops.mean(keras.ops.cast(silhouettes, "float32"), 1))
         projected = keras.layers.Dense(design.size, use_bias=False)(pixels)
         return keras.Model(silhouettes, keras.layers.UnitNormalization()(projected))
-
-    def onnx_graph(self, design, weights):
-        g = Graph()
-        pixels = g.Flatten(g.ReduceMean(g.Cast("silhouettes", to=TensorProto.FLOAT), [1]))
-        g.LpNormalization(g.MatMul(pixels, weights["dense0.kernel"]), outputs=["embeddings"])
-        inputs = [helper.make_tensor_value_info("silhouettes", TensorProto.UINT8, ["walks", "frames", 64, 64])]
-        outputs = [helper.make_tensor_value_info("embeddings", TensorProto.FLOAT, ["walks", design.size])]
-        return g.model("mean", inputs, outputs, {"": 18})
 
     def portable(self, design, weights):
         network = self.network(design, 0)

@@ -19,13 +19,16 @@ from gaitkeras.encoder.stored import PACKAGED, StoredEncoder
 from gaitkeras.vision.silhouettes import mirrored
 
 
-def test_a_damaged_or_newer_encoder_is_refused(people, tmp_path):
-    model = shutil.copytree(PACKAGED, tmp_path / "model")
-    embed = ["embed", people, "--model", model, "--out", tmp_path / "out.npz"]
-    (model / "weights.npz").write_bytes((model / "weights.npz").read_bytes()[:-100])
-    assert "is damaged" in refusal(main, *embed)
-    (model / "encoder.json").write_text('{"format_version": 2}')
-    assert "newer gaitkeras" in refusal(main, *embed)
+@pytest.mark.parametrize("name", ["weights.npz", "graph.onnx", "traits.npy"])
+def test_a_damaged_encoder_is_refused(people, tmp_path, name):
+    model = shutil.copytree(PACKAGED["packaged"], tmp_path / "model")
+    (model / name).write_bytes((model / name).read_bytes()[:-100])
+    assert "is damaged" in refusal(main, "embed", people, "--model", model, "--out", tmp_path / "out.npz")
+
+
+def test_a_newer_encoder_is_refused(people, tmp_path):
+    (tmp_path / "encoder.json").write_text('{"format_version": 3}')
+    assert "newer gaitkeras" in refusal(main, "embed", people, "--model", tmp_path, "--out", tmp_path / "out.npz")
 
 
 OPEN_IN_KERAS = """
@@ -40,11 +43,13 @@ EMBED_ONLY = """
 import sys
 import numpy as np
 from gaitkeras.encoder.embedder import load_embedder
-load_embedder()(np.zeros((9, 64, 64), np.uint8))
+for model in sys.argv[1:]:
+    embed = load_embedder(model)
+    assert embed(np.zeros((9, 64, 64), np.uint8)).any() and embed.calibration
 print(sorted({"tensorflow", "keras", "pandas", "scipy"} & set(sys.modules)))
 """
 WALK = aligned(1)
-WALKS = {"one frame": WALK[:1], "odd": WALK[:7], "mirrored": mirrored(WALK), "long": np.tile(WALK, (9, 1, 1))}
+WALKS = {"one frame": WALK[:1], "odd": WALK[:7], "mirrored": mirrored(WALK), "long": np.tile(WALK, (18, 1, 1))}
 
 
 @pytest.fixture(scope="module")
@@ -82,21 +87,35 @@ def test_a_keras_file_that_names_our_class_opens_as_it_did_in_0_3_1(tiny_start, 
 
 
 def test_embedding_loads_no_slow_library():
-    assert subprocess.check_output([sys.executable, "-c", EMBED_ONLY], cwd=ROOT, text=True) == "[]\n"
+    assert subprocess.check_output([sys.executable, "-c", EMBED_ONLY, *PACKAGED], cwd=ROOT, text=True) == "[]\n"
 
 
-def test_the_packaged_encoder_is_small():
-    assert sum(file.stat().st_size for file in PACKAGED.iterdir()) < 12e6
+@pytest.mark.parametrize("name", PACKAGED)
+def test_a_packaged_encoder_is_small(name):
+    assert sum(file.stat().st_size for file in PACKAGED[name].iterdir()) < 12e6
 
 
-def test_the_embedder_describes_the_packaged_encoder(embed):
-    assert (embed.size, embed.fingerprint[:8], embed.calibration.people) == (2048, "fe29df4d", 74)
+def test_the_free_encoder_has_seen_simulated_people_only():
+    (generation,) = load_embedder("free").lineage.generations
+    assert generation.benchmark == "simulated" and StoredEncoder.load("free").training["started_from"] is None
+
+
+def test_a_users_own_folder_called_free_is_still_theirs(tiny_start, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(tiny_start, tmp_path / "free").parent)
+    assert load_embedder("free").fingerprint == load_embedder(tiny_start).fingerprint
+
+
+def test_a_walk_of_any_length_keeps_its_embedding(embed):
+    walk = aligned(1, frames=400)
+    assert min(embed(walk) @ embed(walk[:length]) for length in (60, 99, 100, 250)) > 0.95
 
 
 def test_a_walk_has_one_embedding_in_either_direction(embed):
     assert embed(WALK) @ embed(mirrored(WALK)) == pytest.approx(1)
 
 
-def test_the_packaged_encoder_tells_walkers_apart(embed):
+@pytest.mark.parametrize("name", PACKAGED)
+def test_a_packaged_encoder_tells_walkers_apart(name):
+    embed = load_embedder(name)
     gallery, probes = (np.stack([embed(aligned(seed, take=take)) for seed in range(6)]) for take in (1, 2))
     assert (probes @ gallery.T).argmax(1).tolist() == list(range(6))

@@ -1,5 +1,6 @@
 """Training an encoder on people."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from support import ROOT, TINY, aligned, refusal
 
 import gaitkeras
@@ -20,6 +22,8 @@ from gaitkeras.encoder.fitting import EncoderFit
 from gaitkeras.encoder.recipe import Recipe
 from gaitkeras.encoder.sampler import Sampler
 from gaitkeras.encoder.stored import StoredEncoder
+from gaitkeras.encoder.strips.learner import Learner
+from gaitkeras.encoder.strips.network import Encoder
 from gaitkeras.encoder.strips.windows import even_windows
 
 SHORT = ["--steps", "4", "--batch-size", "4"]
@@ -77,11 +81,33 @@ def test_tuning_stays_near_its_start(tuned, tiny_start):
 def test_the_card_keeps_the_people_of_every_generation(tuned):
     embedder = load_embedder(tuned)
     assert [past.subjects for past in embedder.lineage.generations] == [["007", "Zoë"], ["a", "b", "c"]]
-    assert embedder.calibration.people == 5
+
+
+def test_the_card_holds_the_graph_and_the_calibration(tuned):
+    stored = StoredEncoder.load(tuned)
+    assert json.loads((tuned / "encoder.json").read_text())["format_version"] == 2
+    assert stored.graph and stored.calibration.among.tail > 0
+
+
+def test_tuning_never_loosens_the_parents_threshold(tuned, tiny_start):
+    child, parent = load_embedder(tuned).calibration, load_embedder(tiny_start).calibration
+    assert 0 <= child.among.weights["constant"] - parent.among.weights["constant"] < 0.1
+    assert child.among.weights["runner_up"] == parent.among.weights["runner_up"]
+
+
+def test_bfloat16_gives_the_gradients_of_float32():
+    network, windows = Encoder(TINY), np.stack([even_windows(aligned(seed), 4) for seed in range(4)])
+    gradients = []
+    for precision in ("float32", "bfloat16"):
+        learner = Learner(network, [4], 0, False, precision)
+        with tf.GradientTape() as tape:
+            loss = learner.proxy_loss(np.arange(4)[:, None], learner(windows))
+        gradients.append(np.ravel(tape.gradient(loss, network.branches[0].row_kernel)))
+    assert np.corrcoef(gradients)[0, 1] > 0.9
 
 
 def test_a_trained_folder_is_its_owners_alone(tuned):
-    files = [tuned / name for name in ("weights.npz", "encoder.json", "history.csv")]
+    files = [tuned / name for name in ("weights.npz", "encoder.json", "graph.onnx")]
     assert [path.stat().st_mode & 0o777 for path in (tuned, *files)] == [0o700, 0o600, 0o600, 0o600]
 
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import unicodedata
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from support import ROOT, aligned, refusal
@@ -76,6 +77,21 @@ def test_the_enrolled_are_named_and_a_stranger_is_unknown(gallery, walk, capsys)
     assert gallery.stat().st_mode & 0o777 == 0o600
 
 
+def test_the_confidence_passes_the_stated_rate_where_a_name_is_given(gallery, walk):
+    named, stranger = gaitkeras.identify(walk(0, 2), walk(STRANGER, 2), gallery=gallery)
+    assert stranger.confidence < 0.99 <= named.confidence < 1
+    assert (
+        gaitkeras.verify(walk(0, 1), walk(1, 2)).confidence
+        < 0.99
+        <= gaitkeras.verify(walk(0, 1), walk(0, 2)).confidence
+    )
+
+
+def test_the_free_encoder_names_people_in_the_same_gallery(gallery, walk, capsys):
+    lines = printed(capsys, "identify", walk(1, 2), walk(STRANGER, 2), "--gallery", gallery, "--model", "free")
+    assert [line.split("\t")[2] for line in lines.splitlines()] == [NAMES[1], "unknown"]
+
+
 def test_names_are_printed_in_any_locale(gallery):
     ascii_only = {**os.environ, "PYTHONIOENCODING": "ascii"}
     command = [sys.executable, "-m", "gaitkeras", "list", "--gallery", gallery]
@@ -118,7 +134,7 @@ def test_another_encoder_gets_its_own_vectors(gallery, walk, tmp_path):
     packaged = StoredEncoder.load()
     # The same encoder with every vector negated: mixed with the first one's, it would name the least alike.
     negated = {name: -values if name in ("scale", "centre") else values for name, values in packaged.weights.items()}
-    StoredEncoder(packaged.design, negated, packaged.training).save(tmp_path / "other")
+    replace(packaged, weights=negated).save(tmp_path / "other")
     gaitkeras.enroll("Ann", walk(7, 1), gallery=gallery, model=tmp_path / "other")
     for model in (tmp_path / "other", None):
         matches = gaitkeras.identify(walk(1, 2), walk(7, 2), gallery=gallery, model=model)

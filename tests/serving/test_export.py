@@ -71,7 +71,7 @@ def test_an_export_overwrites_nothing_and_a_wrong_one_is_not_kept(tmp_path, monk
     assert "other than a model's versions" in refusal(main, "export", "packaged", "--out", ".")
     assert "already exists" in refusal(main, "export", "packaged", "--format", "onnx", "--out", "packaged-export")
     assert "is not a model" in refusal(main, "export", tmp_path)
-    monkeypatch.setattr(onnx_file, "reopen", lambda served, file: lambda inputs: np.ones((len(inputs), 2048)))
+    monkeypatch.setattr(onnx_file, "reopen", lambda served, file: lambda inputs: np.ones((len(inputs), 4096)))
     assert "has a cosine of only" in refusal(main, "export", "packaged", "--format", "onnx")
     assert files_of(tmp_path) == before
 

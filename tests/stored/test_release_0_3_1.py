@@ -1,7 +1,9 @@
 """What release 0.3.1 stored opens, and gives the values that it gave then."""
 
+import json
 import pickle
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,8 @@ from support import records
 
 import gaitkeras
 from experiments.angle_sweep import PROTOCOL
+from gaitkeras.encoder.job import Job
+from gaitkeras.encoder.stored import StoredEncoder
 from gaitkeras.vision.silhouettes import enlarge
 
 STORED = Path(__file__).parent / "0.3.1"
@@ -43,15 +47,26 @@ def test_the_data_set_opens():
 
 @pytest.mark.parametrize("name", ["packaged", "encoder", "tuned-encoder"])
 def test_an_encoder_gives_its_vectors(walks, name):
-    np.testing.assert_allclose(vectors(walks, name if name == "packaged" else STORED / name), VALUES[name], atol=1e-4)
+    model = "packaged-0.3.1" if name == "packaged" else STORED / name
+    np.testing.assert_allclose(vectors(walks, model), VALUES[name], atol=1e-4)
 
 
-def test_the_gallery_keeps_everybody_and_names_them(walks, tmp_path):
+@pytest.mark.parametrize("model", ["packaged", "free", "packaged-0.3.1"])
+def test_the_gallery_keeps_everybody_and_names_them(walks, tmp_path, model):
     gallery = shutil.copy(STORED / "gallery.db", tmp_path)
     assert gaitkeras.Gallery(gallery).people() == {"Ann": 1, "ann": 1, "李明": 1}
-    matches = gaitkeras.identify(*walks[1::2], gallery=gallery)
+    matches = gaitkeras.identify(*walks[1::2], gallery=gallery, model=model)
     assert [match.name for match in matches] == ["Ann", "ann", "李明", None]
+
+
+def test_the_gallery_gives_its_scores_under_its_own_encoder(walks, tmp_path):
+    gallery = shutil.copy(STORED / "gallery.db", tmp_path)
+    matches = gaitkeras.identify(*walks[1::2], gallery=gallery, model="packaged-0.3.1")
     np.testing.assert_allclose([match.score for match in matches], VALUES["gallery"], atol=1e-3)
+
+
+def test_an_encoder_without_a_calibration_is_given_one(walks):
+    assert gaitkeras.verify(walks[0], walks[0], model=STORED / "encoder").same
 
 
 @pytest.mark.parametrize("name", [*SWEEPS, "walk-encoder"])
@@ -90,3 +105,15 @@ def test_an_unfinished_encoder_goes_on_to_its_weights(walks, tmp_path):
     run = shutil.copytree(STORED / "unfinished/encoder", tmp_path / "run")
     gaitkeras.train(STORED / "data", run, STORED / "encoder", steps=300, batch_size=4)
     assert (vectors(walks, run) * VALUES["unfinished-encoder"]).sum(1).min() > 0.99
+
+
+@pytest.mark.parametrize("start", [None, "packaged"])
+def test_a_run_that_was_begun_with_the_old_defaults_keeps_them(tmp_path, monkeypatch, start):
+    begun = json.loads((STORED / "unfinished/encoder/run.json").read_text())
+    released = StoredEncoder.load("packaged-0.3.1")
+    begun |= {"design": asdict(released.design), "fingerprint": start and released.fingerprint}
+    (tmp_path / "run.json").write_text(json.dumps(begun))
+    jobs = []
+    monkeypatch.setattr(Job, "_train", lambda job, folder: jobs.append(job))
+    gaitkeras.train(STORED / "data", tmp_path, start, steps=300, lr=begun["lr"], batch_size=4)
+    assert (jobs[0].design, jobs[0].augmentation.edges) == (released.design, 0)

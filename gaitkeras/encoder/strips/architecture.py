@@ -1,4 +1,4 @@
-"""`strips` behind the interface of `encoder.architecture`. Each method imports only the libraries that it needs."""
+"""`strips` and `grouped-strips` behind the interface of `encoder.architecture`. Keras loads only when it is needed."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -10,27 +10,23 @@ from gaitkeras.encoder.sampler import Cut
 from gaitkeras.encoder.strips.design import StripDesign
 from gaitkeras.encoder.strips.statistics import measure
 from gaitkeras.encoder.strips.windows import random_windows
+from gaitkeras.training.onednn import training_precision
 
 if TYPE_CHECKING:
     import keras
-    from onnx import ModelProto
 
 
 class Strips:
-    name = StripDesign.architecture
+    def __init__(self, kind: type[StripDesign]) -> None:
+        self.name, self._kind = kind.architecture, kind
 
     def design(self, sizes: Mapping[str, Any]) -> StripDesign:
-        return StripDesign(**sizes)
+        return self._kind(**sizes)
 
     def network(self, design: StripDesign, seed: int) -> "keras.Model":
         from gaitkeras.encoder.strips.network import Encoder
 
         return Encoder(design, seed)
-
-    def onnx_graph(self, design: StripDesign, weights: Mapping[str, np.ndarray]) -> "ModelProto":
-        from gaitkeras.encoder.strips.onnx_graph import encoder_graph
-
-        return encoder_graph(design, weights)
 
     def portable(self, design: StripDesign, weights: Mapping[str, np.ndarray]) -> "keras.Model":
         from gaitkeras.encoder.strips.portable import portable_encoder
@@ -46,9 +42,9 @@ class Strips:
         from gaitkeras.encoder.strips.learner import Learner, Trapezoid
         from gaitkeras.training.soap import Soap
 
-        learner = Learner(network, classes, seed, measured=pretrained)
+        learner = Learner(network, classes, seed, pretrained, training_precision())
         learner.compile(Soap(Trapezoid(rate, steps)), learner.proxy_loss, metrics=[learner.accuracy])
         return learner
 
     def measure(self, network: "keras.Model", walks: Sequence[np.ndarray], labels: np.ndarray) -> dict[str, np.ndarray]:
-        return measure(network.strips_of, walks, labels, network.design.nuisances)
+        return measure(network.strips_of, walks, labels, network.design)

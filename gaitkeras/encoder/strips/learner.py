@@ -35,20 +35,23 @@ class Trapezoid(keras.optimizers.schedules.LearningRateSchedule):
 class Learner(keras.Model):
     """Turns windows into cosines to the proxies, (walks, strips, classes). Each strip must tell the class alone."""
 
-    def __init__(self, encoder: Encoder, classes: Sequence[int], seed: int, measured: bool) -> None:
+    def __init__(
+        self, encoder: Encoder, classes: Sequence[int], seed: int, measured: bool, precision: str = "float32"
+    ) -> None:
         """`classes` has the number of classes in each task. Accuracy is that of the first task.
 
         `measured` says that the encoder's own means and variances are valid, as they are in a pretrained one.
-        Otherwise each batch is standardised by itself.
+        Otherwise each batch is standardised by itself. The work on each window is done in `precision`.
         """
         super().__init__()
         self.encoder, self.classes, self.measured = encoder, tuple(classes), measured
+        self.precision = precision
         shape = (encoder.design.branches * STRIPS, encoder.design.vector, sum(classes))
         self.proxies = self.add_weight(shape, keras.initializers.RandomNormal(stddev=0.05, seed=seed), name="proxies")
         self.built = True
 
     def call(self, windows: Any) -> Any:
-        strips = self.encoder.strips(windows)
+        strips = self.encoder.strips(windows, self.precision)
         if self.measured:
             strips = self.encoder.standardised(strips)
         else:

@@ -151,7 +151,7 @@ class Encoder(keras.Model):
             centres = ops.arange(0, length, _larger(WINDOW_STRIDE, (length - 1) // MAX_WINDOWS + 1))
         windows = ops.take(frames, ops.clip(centres[:, None] + OFFSETS.astype("int32"), 0, length - 1), axis=1)
         strips = self.standardised(self.strips(ops.transpose(windows, (0, 1, 3, 4, 2))))
-        vectors = ops.reshape(strips, (-1, self.design.size)) - self.centre
+        vectors = ops.reshape(strips, (-1, self.design.size)) * self.design.lengths - self.centre
         return unit(vectors - ops.matmul(ops.matmul(vectors, self.nuisance), ops.transpose(self.nuisance)))
 
     def strips(self, windows: Any, precision: str = "float32") -> Any:

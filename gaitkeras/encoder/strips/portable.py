@@ -35,7 +35,7 @@ def portable_encoder(design: StripDesign, stored: Mapping[str, np.ndarray]) -> k
     standardise = layers.EinsumDense("wsv,sv->wsv", scale.shape, bias_axes="sv", trainable=False, name="standardise")
     vectors = layers.Flatten("channels_last")(unit(_applied(standardise, strips, scale, -weights["mean"] * scale)))
     centre = layers.EinsumDense("wv,v->wv", design.size, bias_axes="v", trainable=False, name="centre")
-    vectors = _applied(centre, vectors, np.ones(design.size), -weights["centre"])
+    vectors = _applied(centre, vectors, design.lengths, -weights["centre"])
     unwanted = vectors
     for name, kernel in (("nuisance", nuisance), ("nuisance_transposed", nuisance.T)):
         unwanted = _applied(layers.Dense(kernel.shape[1], use_bias=False, trainable=False, name=name), unwanted, kernel)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gaitkeras._support.console import progress
+from gaitkeras.encoder.cameras import by_a_random_camera
+from gaitkeras.encoder.strips.design import StripDesign
 from gaitkeras.encoder.strips.heading import heading_template
 from gaitkeras.encoder.strips.windows import even_windows
 
@@ -16,28 +18,33 @@ MAX_PEOPLE = 300
 MEASURED_WINDOWS = 16
 # The network reads this many walks at a time.
 BATCH = 8
-# A direction loses half of its variance when one person's walks vary along it this many times the average.
-TOLERATED_VARIANCE = 20
 
 
 def measure(
-    strips_of: Callable[[np.ndarray], np.ndarray], walks: Sequence[np.ndarray], labels: np.ndarray, nuisances: int
+    strips_of: Callable[[np.ndarray], np.ndarray], walks: Sequence[np.ndarray], labels: np.ndarray, design: StripDesign
 ) -> dict[str, np.ndarray]:
     """Return the encoder's measured weights, by name."""
     random = np.random.default_rng(0)
     chosen = _sample(labels, random)
-    parts = []
-    for batch in progress(np.resize(chosen, (-(-len(chosen) // BATCH), BATCH)), "Measuring", None, "batch"):
-        parts.append(strips_of(np.stack([even_windows(walks[index], MEASURED_WINDOWS) for index in batch])))
-    strips = np.concatenate(parts)[: len(chosen)]
+    refilmed = random.permutation(chosen)[: round(design.refilmed_share * len(chosen))]
+    measured = np.concatenate([chosen, refilmed])
+
+    def windows(place: int) -> np.ndarray:
+        walk = walks[measured[place]]
+        return even_windows(walk if place < len(chosen) else by_a_random_camera(walk, random), MEASURED_WINDOWS)
+
+    batches = np.resize(np.arange(len(measured)), (-(-len(measured) // BATCH), BATCH))
+    parts = [strips_of(np.stack(list(map(windows, batch)))) for batch in progress(batches, "Measuring", None, "batch")]
+    strips = np.concatenate(parts)[: len(measured)]
     standard = standardisation(strips)
     strips = (strips - standard["mean"]) * standard["scale"]
     vectors = (strips / (np.linalg.norm(strips, axis=-1, keepdims=True) + 1e-6)).reshape(len(strips), -1)
+    vectors = vectors * design.lengths
     return {
         "heading": heading_template(walks[index] for index in chosen),
         **standard,
         "centre": vectors.mean(0),
-        "nuisance": nuisance(vectors, labels[chosen], nuisances),
+        "nuisance": nuisance(vectors, labels[measured], design.nuisances, design.tolerated_variance),
     }
 
 
@@ -54,12 +61,12 @@ def within_class(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, n
     return means, np.maximum(variances, 0), directions
 
 
-def nuisance(vectors: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
-    """Return N such that `v - v N Nᵀ` shrinks what varies among one person's walks: view, coat and bag."""
+def nuisance(vectors: np.ndarray, labels: np.ndarray, count: int, tolerated_variance: float) -> np.ndarray:
+    """Return N such that `v - v N Nᵀ` shrinks what varies among one person's walks: view, coat, bag and camera."""
     means, variances, directions = within_class(vectors, labels)
     # A few walks span a few directions, which all look large: the average is over those that are spanned.
     spanned = max(1, min(len(variances), len(labels) - len(means)))
-    relative = variances[-count:] / (TOLERATED_VARIANCE * variances.sum() / spanned + 1e-12)
+    relative = variances[-count:] / (tolerated_variance * variances.sum() / spanned + 1e-12)
     return np.asarray(directions[:, -count:] * np.sqrt(1 - 1 / np.sqrt(1 + relative)))
 
 

@@ -1,0 +1,1 @@
+"""Making the encoders that come with gaitkeras, from CASIA-B and simulated people to their folders."""
