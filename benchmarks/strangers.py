@@ -6,7 +6,6 @@ It uses CASIA-B's test subjects, with nm-01 to nm-04 enrolled at one view, and n
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,6 @@ from gaitkeras._support.command import Parser, command
 from gaitkeras.datasets.casia_b import CASIA_B
 from gaitkeras.datasets.data_set import DataSet
 from gaitkeras.datasets.metadata import Metadata
-from gaitkeras.encoder.cameras import SQUEEZING
 from gaitkeras.encoder.cohort import embedded
 from gaitkeras.encoder.embedder import load_embedder
 from gaitkeras.evaluation.calibration import Calibration, Scene
@@ -70,7 +68,7 @@ def main() -> None:
         tested = (CASIA_B.split.validation() if given.validate else CASIA_B.split).test
         walks = [walk for walk in data.walks if walk.subject in tested and walk.condition == "nm"]
         store = data.store(walks)
-        vectors = embedded(embed, store)
+        vectors = embedded(embed, store) if given.lengths else None
         probes = np.flatnonzero([walk.take > GALLERY_TAKES for walk in walks])
         for length in (*LENGTHS, None) if given.lengths else ():
             cut = vectors.copy()
@@ -80,15 +78,9 @@ def main() -> None:
             scores = Trials(walks, CASIA_B.gallery(walks)).score(cut).rows
             print(f"Probe frames: {length or 'all'}; rank-1:", scores.set_index("views")["rank1"].round(1).to_dict())
 
-        plain = casia_b_scenes(walks, vectors, embed.traits, VIEWS)
-        scenes = {(f"{apart}° from the enrolled view", view): scene for (apart, view), scene in plain.items()}
-        places, squeezed = np.flatnonzero([walk.view in SQUEEZED_VIEWS for walk in walks]), vectors.copy()
-        squeezed[places] = embedded(embed, store.subset(places), SQUEEZING)
-        for (apart, view), scene in casia_b_scenes(walks, squeezed, embed.traits, SQUEEZED_VIEWS).items():
-            if not apart:
-                scenes["one squeezed", view] = replace(scene, enrolled=plain[0, view].enrolled, odd=scene.enrolled)
+        scenes = casia_b_scenes(walks, store, embed, VIEWS, SQUEEZED_VIEWS)
         rates = by_gallery_size(scenes, embed.calibration, SIZES, DRAWS)
-        print(rates.round(2))
+        print(rates.round(2).to_string())
         if given.plot:
             plot(rates.drop("one squeezed"), given.plot)
 

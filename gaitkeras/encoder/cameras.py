@@ -8,8 +8,8 @@ import numpy as np
 from gaitkeras.encoder.augmentation import Augmentation
 from gaitkeras.vision.silhouettes import CENTRE_COLUMN, SILHOUETTE_SIZE
 
-# The standard deviation of the logarithm of a random camera's width.
-WIDTH_SPREAD = 0.12
+# A random camera makes bodies between these many times as wide.
+WIDTHS = (0.7, 1.35)
 # The standard deviation of a random camera's bend, in pixels.
 BEND_SPREAD = 0.7
 # The changes that a random segmenter makes to the outline.
@@ -49,8 +49,9 @@ DISTORTING = Distortion(bend=2.5, lean=0.08, thickening=1)
 
 
 def by_a_random_camera(walk: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Return the middle of a walk, under a mild distortion and with another outline."""
+    """Return the middle of a walk, under a random distortion and with another outline."""
     middle = walk[max(len(walk) - MAX_FRAMES, 0) // 2 :][:MAX_FRAMES]
-    seen = Distortion(np.exp(random.normal(0, WIDTH_SPREAD)), random.normal(0, BEND_SPREAD))(middle)
-    stacked = np.ascontiguousarray(seen.transpose(1, 2, 0))
-    return np.atleast_3d(OUTLINES.apply(stacked, slice(None), 0, random)).transpose(2, 0, 1)
+    seen = Distortion(np.exp(random.uniform(*np.log(WIDTHS))), random.normal(0, BEND_SPREAD))(middle)
+    # OpenCV would drop the axis of a single channel, so a walk of one frame has it twice.
+    stacked = np.ascontiguousarray(np.repeat(seen, 1 + (len(seen) == 1), 0).transpose(1, 2, 0))
+    return OUTLINES.apply(stacked, slice(None), 0, random).transpose(2, 0, 1)

@@ -17,7 +17,7 @@ from gaitkeras.evaluation.calibration import Calibration, Scene, Strangers
 # It holds `silhouettes`, (views, people, frames, 64, 64). `pipelines.package_encoders` writes it.
 COHORT_FILE = Path(__file__).parent / "cohort.npz"
 # A calibration may name this share of strangers under the squeezing camera.
-SQUEEZED_RATE = 0.035
+SQUEEZED_RATE = 0.025
 # It may name this share under the distorting one, which is worse than real cameras are.
 DISTORTED_RATE = 0.12
 # An encoder that has seen no real person tells the cohort apart better than it does real people. Its calibration aims

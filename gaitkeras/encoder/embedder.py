@@ -23,7 +23,7 @@ class Embedder:
     Attributes:
         size: The length of an embedding.
         fingerprint: A digest of the weights. Embeddings compare only if they were made under one fingerprint.
-        traits: The directions in which people's embeddings differ, as columns. There may be none.
+        traits: The directions in which cameras and people differ, as columns. There may be none.
         lineage: Whom the encoder and its ancestors trained on.
     """
 

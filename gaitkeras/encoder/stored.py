@@ -49,7 +49,7 @@ class StoredEncoder:
         training: The part of the card that says how the encoder was made.
         graph: The network's ONNX graph, without weights. If it is empty, one is found or exported on first use.
         calibration: How high strangers score. If it is None, it is measured on first use.
-        traits: The directions in which people's embeddings differ, as columns, if the calibration uses them.
+        traits: The directions in which cameras and people differ, as columns, if the calibration uses them.
     """
 
     design: Design

@@ -86,7 +86,7 @@ class Calibration:
 
     @classmethod
     def fitted(cls, alone: "Strangers", among: "Strangers") -> "Calibration":
-        """With one person enrolled there are no cues, so the threshold must suit the worst scene."""
+        """With one person enrolled there are few cues, so the threshold must suit the worst scene."""
         pooled = cls(alone.fitted(), among.fitted())
         worst = max(Strangers([part]).excess(pooled.alone, part[2]) for part in alone.parts)
         return pooled.raised([max(worst, 0), 0])

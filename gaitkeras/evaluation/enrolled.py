@@ -20,9 +20,13 @@ SEARCHED_AT_ONCE = 50
 USUAL_LEVEL = 0.25
 # Galleries of more people than this were not seen in calibration.
 MOST_CALIBRATED = 25
-# The cues, of which all but the first are 0 if only one person is enrolled. Scores in them are in atanh(score).
+# This many of the first traits are directions in which cameras differ. The others are those in which people do.
+MARKS = 4
+# The cues, of which all but the first two are 0 if only one person is enrolled. Scores in them are in atanh(score).
 CUES = (
     "constant",
+    # How much of the score lies in the directions in which cameras differ.
+    "shared_mark",
     # One over the square root of the number of people. The other cues say less when they are few.
     "fewness",
     # The second candidate's score. A walk is at most one person's, and look-alikes come in groups.
@@ -50,7 +54,7 @@ class Comparison:
 class Enrolled:
     """People's unit embeddings, in float16 or float32. `starts` has the row at which each person's walks start.
 
-    `traits` has a column for each direction in which people differ, and may have none.
+    `traits` has a column for each direction in which cameras or people differ, and may have none.
     """
 
     def __init__(self, vectors: np.ndarray, starts: np.ndarray, traits: np.ndarray) -> None:
@@ -72,14 +76,14 @@ class Enrolled:
         return Comparison(scores, self._cues(probes, scores))
 
     def _cues(self, probes: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        cues = np.zeros((len(probes), len(CUES)))
-        cues[:, 0] = 1
+        chosen, places = np.unique(scores.argmax(1), return_inverse=True)
+        means = np.stack([self._mean(person) for person in chosen])
+        along = np.stack([probes @ self._traits, (means @ self._traits)[places]])
+        found = {"constant": 1, "shared_mark": along[..., :MARKS].prod(0).sum(1).clip(0)}
         if len(self) > 1:
-            chosen, places = np.unique(scores.argmax(1), return_inverse=True)
-            means, others = np.stack([self._mean(person) for person in chosen]), np.sort(stretched(scores))[:, :-1]
-            reaches = [np.linalg.norm(vectors @ self._traits, axis=1) for vectors in (probes, means)]
-            fewness, reach = min(len(self), MOST_CALIBRATED) ** -0.5, (reaches[0] + reaches[1][places]) / 2
-            found = {
+            others, fewness = np.sort(stretched(scores))[:, :-1], min(len(self), MOST_CALIBRATED) ** -0.5
+            reach = np.linalg.norm(along[..., MARKS:], axis=2).mean(0)
+            found |= {
                 "fewness": fewness,
                 "runner_up": others[:, -1],
                 "runner_up_of_few": others[:, -1] * fewness,
@@ -88,9 +92,7 @@ class Enrolled:
                 "high_level": (others.mean(1) - USUAL_LEVEL).clip(0),
                 "oddness": (-self._standing(chosen, means)[places]).clip(0),
             }
-            for name, values in found.items():
-                cues[:, CUES.index(name)] = values
-        return cues
+        return np.column_stack([np.broadcast_to(found.get(name, 0), len(probes)) for name in CUES])
 
     def _standing(self, people: np.ndarray, means: np.ndarray) -> np.ndarray:
         """Return these people's mean scores with everybody else, less the mean score of any two people."""

@@ -85,8 +85,10 @@ BRANCHES = {
     "simulated-heavy": Branch(0, POPULATION.people, 3000, 2, HEAVY_AUGMENTATION),
     "real": Branch(74, 0, 11000, 3),
     "mixed": Branch(74, 150, 9000, 5, start="simulated"),
-    # This one is not packaged. It shows how high strangers score in CASIA-B's own room, on people it has not seen.
-    "held-out": Branch(50, 150, 2500, 5, start="simulated"),
+    # These are not packaged. They show how high strangers score in CASIA-B's own room, on people they have not seen.
+    "held-out-mixed": Branch(50, 150, 2500, 5, start="simulated"),
+    "held-out-real": Branch(50, 0, 2000, 6),
+    "held-out-real-again": Branch(50, 0, 2000, 7),
 }
 
 

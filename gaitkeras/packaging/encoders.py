@@ -13,6 +13,7 @@ from gaitkeras.datasets.casia_b import CASIA_B
 from gaitkeras.datasets.data_set import DataSet
 from gaitkeras.datasets.small_sets import SmallSet
 from gaitkeras.encoder.architecture import architecture_of
+from gaitkeras.encoder.cameras import by_a_random_camera
 from gaitkeras.encoder.cohort import COHORT_FILE, calibrate, embedded
 from gaitkeras.encoder.embedder import Embedder
 from gaitkeras.encoder.graph import exported
@@ -21,6 +22,7 @@ from gaitkeras.encoder.sampler import evenly_by
 from gaitkeras.encoder.stored import CARD_FILE, RELEASED_0_3_1, StoredEncoder
 from gaitkeras.encoder.strips.design import GroupedDesign
 from gaitkeras.evaluation.calibration import Scene
+from gaitkeras.evaluation.enrolled import MARKS
 from gaitkeras.packaging.branches import BRANCHES, INDEX_FILE, POPULATION, Pool, train_branches, weights_of
 from gaitkeras.packaging.scenes import casia_a_scenes, casia_b_scenes, kth_scenes
 from gaitkeras.simulation.camera import Camera
@@ -32,13 +34,13 @@ REAL_WALKS = 2100
 SIMULATED_PEOPLE = 60
 # Without real walks, it is measured on all the walks of this many.
 SIMULATED_PEOPLE_ALONE = 120
-# The directions in which people differ are measured on this many real walks.
+# The traits are measured on this many real walks.
 TRAIT_WALKS = 600
-# This many of those directions are kept.
+# This many directions in which people differ are kept.
 TRAITS = 96
 # They are multiplied by this, so that a walk's reach into them is near 1.
 TRAIT_GAIN = 10
-# The held-out branch becomes an encoder in this folder.
+# The held-out branches become an encoder in this folder.
 HELD_OUT = "held-out-encoder"
 # It is enrolled at these views of CASIA-B.
 HELD_OUT_VIEWS = (0, 54, 90, 144)
@@ -69,7 +71,9 @@ def package(data: DataSet, casia_a: Path, kth: Path, folder: Path) -> None:
 
     @cache
     def real_walks() -> tuple[SmallSet, SmallSet, list[Scene]]:
-        held_out = kept(HELD_OUT, lambda: _joined(pool, data, folder, ["held-out"]))
+        held_out = kept(
+            HELD_OUT, lambda: _joined(pool, data, folder, [name for name in BRANCHES if name.startswith("held-out")])
+        )
         return SmallSet.casia_a(casia_a), SmallSet.kth(kth), held_out_scenes(held_out, pool)
 
     def calibrated(encoder: StoredEncoder) -> StoredEncoder:
@@ -95,9 +99,7 @@ def held_out_scenes(encoder: StoredEncoder, pool: Pool) -> list[Scene]:
     unseen = set(CASIA_B.split.train) - set(encoder.training["subjects"])
     places = np.flatnonzero([walk.subject in unseen and walk.condition == "nm" for walk in pool.walks])
     embed, walks = Embedder(encoder, threads=1), [pool.walks[at] for at in places]
-    return list(
-        casia_b_scenes(walks, embedded(embed, pool.store.subset(places)), embed.traits, HELD_OUT_VIEWS).values()
-    )
+    return list(casia_b_scenes(walks, pool.store.subset(places), embed, HELD_OUT_VIEWS, HELD_OUT_VIEWS).values())
 
 
 def _joined(
@@ -140,10 +142,15 @@ def _joined(
 
 
 def _traits(encoder: StoredEncoder, pool: Pool, places: np.ndarray) -> np.ndarray:
-    """Return T such that the length of `v T` is in proportion to the spread of v's scores with these walks."""
-    vectors = embedded(Embedder(encoder, threads=1), pool.store.subset(places))
+    """Return the directions in which another camera moves these walks, and then those in which they differ.
+
+    The second kind are scaled so that a vector's length along them follows the spread of its scores with the walks.
+    """
+    embed, walks, random = Embedder(encoder, threads=1), pool.store.subset(places), np.random.default_rng(0)
+    vectors, refilmed = embedded(embed, walks), embedded(embed, [by_a_random_camera(walk, random) for walk in walks])
+    marks = np.linalg.svd(refilmed - vectors, full_matrices=False).Vh[:MARKS]
     _, spreads, directions = np.linalg.svd(vectors / len(vectors) ** 0.5, full_matrices=False)
-    return np.ascontiguousarray(TRAIT_GAIN * directions[:TRAITS].T * spreads[:TRAITS], np.float16)
+    return np.ascontiguousarray(np.vstack([marks, TRAIT_GAIN * (spreads[:, None] * directions)[:TRAITS]]).T, np.float16)
 
 
 def _write_cohort(file: Path) -> None:

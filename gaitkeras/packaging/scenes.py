@@ -1,13 +1,15 @@
 """Real walks as the scenes on which the packaged encoder's calibration is fitted and judged."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
 
 from gaitkeras.datasets.small_sets import SmallSet
-from gaitkeras.encoder.cohort import Embed, embedded, scenes_of
+from gaitkeras.datasets.walk_store import WalkStore
+from gaitkeras.encoder.cameras import SQUEEZING
+from gaitkeras.encoder.cohort import SQUEEZED_RATE, Embed, embedded, scenes_of
 from gaitkeras.evaluation.calibration import Scene
 from gaitkeras.walks import GALLERY_TAKES, Walk
 
@@ -16,7 +18,7 @@ ENROLLED_TAKES = 2
 # These directions of CASIA-A are 45° apart.
 NEAR_DIRECTIONS = ("00", "45")
 # CASIA-B is probed from these many degrees off the enrolled view.
-DEGREES_APART = (0, 36)
+DEGREES_APART = {"same view": 0, "36° away": 36}
 # KTH is enrolled in this scene.
 ENROLLED_SCENE = "d1"
 
@@ -49,13 +51,18 @@ def kth_scenes(data: SmallSet, embed: Embed) -> dict[str, Scene]:
 
 
 def casia_b_scenes(
-    walks: Sequence[Walk], vectors: np.ndarray, traits: np.ndarray, views: Iterable[int]
-) -> dict[tuple[int, int], Scene]:
-    """Enrol the first normal takes at each view. Return the scenes of the others, by degrees apart and that view."""
+    walks: Sequence[Walk], store: WalkStore, embed: Embed, views: Sequence[int], squeezed_views: Sequence[int]
+) -> dict[tuple[str, int], Scene]:
+    """Enrol the first takes of normal walks at each view. Return the scenes of the other takes, by kind and view."""
     people, seen_from = np.array([walk.subject for walk in walks]), np.array([walk.view for walk in walks])
     is_first, scenes = np.array([walk.take <= GALLERY_TAKES for walk in walks]), {}
-    for view, apart in product(views, DEGREES_APART):
+    vectors = embedded(embed, store)
+    for view, (kind, apart) in product(views, DEGREES_APART.items()):
         enrolled, probes = is_first & (seen_from == view), ~is_first & (abs(seen_from - view) == apart)
-        if enrolled.any() and probes.any():
-            scenes[apart, view] = Scene(vectors[enrolled], people[enrolled], vectors[probes], people[probes], traits)
+        scenes[kind, view] = Scene(vectors[enrolled], people[enrolled], vectors[probes], people[probes], embed.traits)
+    for view in squeezed_views:
+        places = np.flatnonzero(seen_from == view)
+        squeezed = embedded(embed, store.subset(places), SQUEEZING)
+        odd, probes = squeezed[is_first[places]], squeezed[~is_first[places]]
+        scenes["one squeezed", view] = replace(scenes["same view", view], probes=probes, odd=odd, rate=SQUEEZED_RATE)
     return scenes

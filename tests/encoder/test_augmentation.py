@@ -12,6 +12,7 @@ from gaitkeras.vision.silhouettes import mirrored
 
 NOTHING = Augmentation(coat=0, bag=0, patch=0, outline=0, shadow=0)
 WALK = aligned(1, frames=6)
+from gaitkeras.encoder.cameras import by_a_random_camera
 
 
 @pytest.fixture(autouse=True)
@@ -51,3 +52,11 @@ def test_other_changes_sometimes_add_and_sometimes_remove(change):
 def test_a_build_changes_the_width_alike_for_every_draw(build, width):
     np.testing.assert_array_equal(augmented(0, build), augmented(1, build))
     assert augmented(build=build).sum() / WALK.sum() == pytest.approx(width, abs=0.04)
+
+
+@pytest.mark.parametrize("frames", [1, 2, 200])
+def test_a_walk_of_any_length_can_be_filmed_again(frames):
+    walk, random = aligned(0, frames=frames), np.random.default_rng(0)
+    for _ in range(20):
+        seen = by_a_random_camera(walk, random)
+        assert seen.shape[1:] == (64, 64) and 0.4 < seen.mean() / walk.mean() < 2.2

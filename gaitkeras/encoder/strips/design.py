@@ -62,8 +62,6 @@ class StripDesign:
 
     architecture: ClassVar[str] = "strips"
     grouped: ClassVar[bool] = False
-    # Whitening halves the variance of a direction along which one person's walks vary this many times the average.
-    tolerated_variance: ClassVar[float] = 20
     # This share of the measured walks is measured again under a random camera, so that whitening shrinks its mark too.
     refilmed_share: ClassVar[float] = 0
     # The length of each strip's part of the embedding, from head to foot.
@@ -82,6 +80,11 @@ class StripDesign:
         return self.branches * STRIPS * self.vector
 
     @property
+    def tolerated_variance(self) -> float:
+        """Whitening halves the variance of a direction in which one person's walks vary this many times the average."""
+        return 20
+
+    @property
     def lengths(self) -> np.ndarray:
         """The emphasis on each number of the joined strips."""
         return np.tile(np.repeat(self.emphasis, self.vector), self.branches).astype(np.float32)
@@ -96,9 +99,13 @@ class GroupedDesign(StripDesign):
 
     architecture: ClassVar[str] = "grouped-strips"
     grouped: ClassVar[bool] = True
-    tolerated_variance: ClassVar[float] = 4
     refilmed_share: ClassVar[float] = 0.25
     # Clothes and bags change the trunk more than the legs.
     emphasis: ClassVar[tuple[float, ...]] = (1, 1, 0.9, *(0.85,) * 4, 0.9, 1, 1.1, *(1.15,) * 4, 1.1, 1)
 
     nuisances: int = 256
+
+    @property
+    def tolerated_variance(self) -> float:
+        """Branches vary together, so each one more lowers the average beside the large directions."""
+        return 4 * self.branches
