@@ -16,10 +16,9 @@ from gaitkeras._support.command import Parser, command
 from gaitkeras.datasets.small_sets import SmallSet
 from gaitkeras.encoder.embedder import load_embedder
 from gaitkeras.encoder.stored import StoredEncoder
-from gaitkeras.evaluation.calibration import Calibration, Strangers
 from gaitkeras.packaging.branches import Pool
 from gaitkeras.packaging.encoders import HELD_OUT, held_out_scenes
-from gaitkeras.packaging.scenes import casia_a_scenes, kth_scenes
+from gaitkeras.packaging.scenes import casia_a_scenes, fitted_to, kth_scenes
 
 
 def main() -> None:
@@ -30,14 +29,11 @@ def main() -> None:
     given = parser.parse_args()
     with command():
         embed, kth = load_embedder(given.run / "packaged", threads=1), SmallSet.kth(given.kth)
-        others = [
-            *casia_a_scenes(SmallSet.casia_a(given.casia_a), embed).values(),
-            *held_out_scenes(StoredEncoder.load(given.run / HELD_OUT), Pool.opened(given.run)),
-        ]
+        casia_a = casia_a_scenes(SmallSet.casia_a(given.casia_a), embed)
+        held_out = held_out_scenes(StoredEncoder.load(given.run / HELD_OUT), Pool.opened(given.run))
         scenes, halves, tables = kth_scenes(kth, embed), np.array_split(np.unique(kth.people), 2), []
         for fitted, probing in (halves, halves[::-1]):
-            strangers = Strangers.of([*others, *(scene.among(fitted) for scene in scenes.values())])
-            calibration = Calibration.fitted(*strangers)
+            calibration = fitted_to(casia_a, [*held_out, *(scene.among(fitted) for scene in scenes.values())])
             tables.append(named({name: scene.probed_by(probing) for name, scene in scenes.items()}, calibration))
             print(f"Probes of people {probing[0]}–{probing[-1]}", tables[-1].round(1), sep="\n")
         print("Both halves", pd.concat(tables).groupby(level=[0, 1], sort=False).mean().round(1), sep="\n")

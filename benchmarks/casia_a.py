@@ -33,7 +33,7 @@ def main() -> None:
             scenes = casia_a_scenes(data, embed := load_embedder(model, threads=1))
             right = [one for (kind, _), scene in scenes.items() if kind == "plain" for one in is_nearest_right(scene)]
             print(f"{model}: {right.count(False)} errors in {len(right)} probes")
-            print(by_gallery_size(scenes, embed.calibration, SIZES, DRAWS).round(1))
+            print(by_gallery_size(scenes, embed.calibration, SIZES, DRAWS).round(1).to_string())
 
 
 if __name__ == "__main__":

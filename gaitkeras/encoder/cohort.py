@@ -63,16 +63,17 @@ def cohort_scenes(embed: Embed) -> list[Scene]:
     return [scene for walks in shown for scene in scenes_of(embed, walks, people, everybody).values()]
 
 
-def calibrate(embed: Embed, parent: Calibration | None = None, real: Sequence[Scene] = ()) -> Calibration:
-    """Fit a calibration to `real` scenes, or else to the cohort.
+def calibrate(embed: Embed, parent: Calibration | None = None, fitted: Calibration | None = None) -> Calibration:
+    """Fit a calibration to the cohort. One that was `fitted` to real people only has the cohort's excess added.
 
     A tuned encoder keeps its `parent`'s, which may know of real people, raised by as much as tuning has raised the
     scores of the cohort's strangers.
     """
     cohort = Strangers.of(cohort_scenes(embed))
-    start = parent or Calibration.fitted(*(Strangers.of(real) if real else cohort))
-    if not parent and not real and all(past.synthetic for past in embed.lineage.generations):
-        start = start.raised([0, start.among.tail * math.log(SIMULATED_MARGIN)])
+    if not (start := parent or fitted):
+        start = Calibration.fitted(*cohort)
+        if all(past.synthetic for past in embed.lineage.generations):
+            start = start.raised([0, start.among.tail * math.log(SIMULATED_MARGIN)])
     excess = np.array([part.excess(rule) for part, rule in zip(cohort, (start.alone, start.among), strict=True)])
     rise = (excess - start.cohort_excess).clip(0) if parent else np.zeros_like(excess)
     return replace(start.raised(rise.tolist()), cohort_excess=(excess - rise).round(4).tolist())

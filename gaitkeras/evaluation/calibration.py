@@ -13,12 +13,20 @@ from gaitkeras.evaluation.enrolled import CUES, MOST_CALIBRATED, Comparison, Enr
 RATE = 0.01
 # The tail's length is measured between that share and this one.
 WIDER_RATE = 0.1
+# No scene should name more than this many times its rate.
+ALLOWANCE = 2
+# People who are all alike have a short tail, so a looser rate lowers the threshold by only this share of the usual one.
+LOOSENING = 0.5
 # No confidence is higher than this, since rarer strangers than that were not seen.
 MOST_CONFIDENT = 0.999
 # The gallery sizes at which a calibration is fitted, where a scene has more people than that.
 SIZES = (1, 2, 3, 6, 12, 18, 23)
 # The number of galleries that are drawn at each size.
 DRAWS = 20
+# A calibration is held to the allowance over this many.
+HELD_DRAWS = 100
+# It is held to this share of the allowance, since other draws give other rates.
+HELD_SHARE = 0.9
 # The quantile loss is rounded over this width, so that a gradient method finds its least.
 SMOOTHING = 0.005
 # This keeps a weight near 0 if its cue hardly varies.
@@ -59,12 +67,14 @@ class Calibration:
     def thresholds(self, compared: Comparison, rate: float) -> np.ndarray:
         """Return the score that each probe's best candidate must reach, if `rate` of strangers may be named."""
         bar, tail = self._bar(compared)
-        return np.asarray(np.tanh(bar + tail * math.log(RATE / rate)))
+        return np.asarray(np.tanh(bar + tail * (LOOSENING if rate > RATE else 1) * math.log(RATE / rate)))
 
     def confidences(self, compared: Comparison) -> np.ndarray:
         """Return, for each probe, the share of strangers whose best score would be lower than its own."""
         bar, tail = self._bar(compared)
-        return np.asarray((1 - RATE * np.exp((bar - stretched(compared.scores.max(1))) / tail)).clip(0, MOST_CONFIDENT))
+        excess = stretched(compared.scores.max(1)) - bar
+        rates = RATE * np.exp(-excess / (tail * np.where(excess < 0, LOOSENING, 1)))
+        return np.asarray((1 - rates).clip(0, MOST_CONFIDENT))
 
     def raised(self, amounts: Sequence[float]) -> "Calibration":
         alone, among = (
@@ -84,11 +94,19 @@ class Calibration:
             bar = np.maximum(bar, compared.cues[:, CUES.index("runner_up")] + lead)
         return bar, rule.tail
 
+    def held_to(self, scenes: Sequence["Scene"]) -> "Calibration":
+        """Raise the rule for several people until these scenes together keep to the allowance at every gallery size."""
+        excesses = []
+        for size in range(2, min(len(scene.people) for scene in scenes)):
+            parts = Strangers([scene.strangers(size, HELD_DRAWS) for scene in scenes])
+            excesses.append(parts.excess(self.among, HELD_SHARE * ALLOWANCE * RATE))
+        return self.raised([0, max(0, *excesses)])
+
     @classmethod
     def fitted(cls, alone: "Strangers", among: "Strangers") -> "Calibration":
         """With one person enrolled there are few cues, so the threshold must suit the worst scene."""
         pooled = cls(alone.fitted(), among.fitted())
-        worst = max(Strangers([part]).excess(pooled.alone, part[2]) for part in alone.parts)
+        worst = max(Strangers([part]).excess(pooled.alone, ALLOWANCE * part[2]) for part in alone.parts)
         return pooled.raised([max(worst, 0), 0])
 
 
@@ -136,6 +154,16 @@ class Scene:
             starts = np.cumsum([0, *map(len, walks[:-1])])
             yield people, Enrolled(np.concatenate(walks), starts, self.traits).compare(self.probes)
 
+    def strangers(self, size: int, draws: int) -> tuple[np.ndarray, np.ndarray, float]:
+        """Return the strangers' best scores as atanh(score), their cues, and the scene's rate."""
+        rows = np.concatenate(
+            [
+                np.column_stack([stretched(compared.scores.max(1)), compared.cues])[~np.isin(self.probe_people, people)]
+                for people, compared in self.galleries(size, draws)
+            ]
+        )
+        return rows[:, 0], rows[:, 1:], self.rate
+
     def rates(self, size: int, calibration: Calibration, rate: float, draws: int) -> dict[str, float]:
         """Return the percentages of the enrolled who get their own name or another's, and of strangers who get one."""
         outcomes = []
@@ -153,7 +181,7 @@ class Scene:
 
 @dataclass
 class Strangers:
-    """Strangers' best scores as atanh(score), with their cues. Every scene and gallery size weighs the same."""
+    """What `Scene.strangers` gives for several scenes and gallery sizes, which all weigh the same."""
 
     parts: list[tuple[np.ndarray, np.ndarray, float]] = field(default_factory=list)
 
@@ -163,14 +191,7 @@ class Strangers:
         alone, among = cls(), cls()
         for scene in scenes:
             for size in (size for size in SIZES if scene.fewest <= size < len(scene.people)):
-                found = [
-                    np.column_stack([stretched(compared.scores.max(1)), compared.cues])[
-                        ~np.isin(scene.probe_people, people)
-                    ]
-                    for people, compared in scene.galleries(size, DRAWS)
-                ]
-                rows = np.concatenate(found)
-                (among if size > 1 else alone).parts.append((rows[:, 0], rows[:, 1:], scene.rate))
+                (among if size > 1 else alone).parts.append(scene.strangers(size, DRAWS))
         return alone, among
 
     def fitted(self) -> Rule:

@@ -24,7 +24,7 @@ from gaitkeras.encoder.strips.design import GroupedDesign
 from gaitkeras.evaluation.calibration import Scene
 from gaitkeras.evaluation.enrolled import MARKS
 from gaitkeras.packaging.branches import BRANCHES, INDEX_FILE, POPULATION, Pool, train_branches, weights_of
-from gaitkeras.packaging.scenes import casia_a_scenes, casia_b_scenes, kth_scenes
+from gaitkeras.packaging.scenes import casia_a_scenes, casia_b_scenes, fitted_to, kth_scenes
 from gaitkeras.simulation.camera import Camera
 from gaitkeras.simulation.people import filmed
 
@@ -77,13 +77,13 @@ def package(data: DataSet, casia_a: Path, kth: Path, folder: Path) -> None:
         return SmallSet.casia_a(casia_a), SmallSet.kth(kth), held_out_scenes(held_out, pool)
 
     def calibrated(encoder: StoredEncoder) -> StoredEncoder:
-        embed, scenes = Embedder(encoder, threads=1), []
+        embed, fitted = Embedder(encoder, threads=1), None
         if not all(past.synthetic for past in encoder.lineage.generations):
             masks, videos, held_out = real_walks()
             # An encoder without traits needs a rule that does without them.
             scenes = [replace(scene, traits=scene.traits[:, : embed.traits.shape[1]]) for scene in held_out]
-            scenes += [*casia_a_scenes(masks, embed).values(), *kth_scenes(videos, embed).values()]
-        return replace(encoder, calibration=calibrate(embed, real=scenes))
+            fitted = fitted_to(casia_a_scenes(masks, embed), [*scenes, *kth_scenes(videos, embed).values()])
+        return replace(encoder, calibration=calibrate(embed, fitted=fitted))
 
     def joined(name: str, branches: Sequence[str], before: StoredEncoder | None = None) -> StoredEncoder:
         return calibrated(kept(f"{name}-uncalibrated", lambda: _joined(pool, data, folder, branches, before)))
@@ -98,7 +98,7 @@ def held_out_scenes(encoder: StoredEncoder, pool: Pool) -> list[Scene]:
     """Return the scenes of CASIA-B's training subjects whom this encoder has not seen."""
     unseen = set(CASIA_B.split.train) - set(encoder.training["subjects"])
     places = np.flatnonzero([walk.subject in unseen and walk.condition == "nm" for walk in pool.walks])
-    embed, walks = Embedder(encoder, threads=1), [pool.walks[at] for at in places]
+    embed, walks = Embedder(encoder, threads=1), [pool.walks[at] for at in places.tolist()]
     return list(casia_b_scenes(walks, pool.store.subset(places), embed, HELD_OUT_VIEWS, HELD_OUT_VIEWS).values())
 
 

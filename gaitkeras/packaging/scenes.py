@@ -1,6 +1,6 @@
 """Real walks as the scenes on which the packaged encoder's calibration is fitted and judged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations, product
 
@@ -10,7 +10,7 @@ from gaitkeras.datasets.small_sets import SmallSet
 from gaitkeras.datasets.walk_store import WalkStore
 from gaitkeras.encoder.cameras import SQUEEZING
 from gaitkeras.encoder.cohort import SQUEEZED_RATE, Embed, embedded, scenes_of
-from gaitkeras.evaluation.calibration import Scene
+from gaitkeras.evaluation.calibration import Calibration, Scene, Strangers
 from gaitkeras.walks import GALLERY_TAKES, Walk
 
 # Within one set-up, this many takes are enrolled, and the others are probes.
@@ -25,7 +25,8 @@ ENROLLED_SCENE = "d1"
 
 def casia_a_scenes(data: SmallSet, embed: Embed) -> dict[tuple[str, str], Scene]:
     """Return each direction's scenes, by kind and direction, and two in which the direction changes."""
-    scenes, walks = {}, data.walks
+    scenes: dict[tuple[str, str], Scene] = {}
+    walks = data.walks
     for direction in np.unique(data.setups).tolist():
         places = np.flatnonzero(data.setups == direction)
         found = scenes_of(
@@ -66,3 +67,9 @@ def casia_b_scenes(
         odd, probes = squeezed[is_first[places]], squeezed[~is_first[places]]
         scenes["one squeezed", view] = replace(scenes["same view", view], probes=probes, odd=odd, rate=SQUEEZED_RATE)
     return scenes
+
+
+def fitted_to(casia_a: Mapping[tuple[str, str], Scene], others: Iterable[Scene]) -> Calibration:
+    """Fit a calibration to all the scenes, and hold it to CASIA-A's plain ones, which have the closest look-alikes."""
+    pooled = Calibration.fitted(*Strangers.of([*casia_a.values(), *others]))
+    return pooled.held_to([scene for (kind, _), scene in casia_a.items() if kind == "plain"])

@@ -1,5 +1,6 @@
 """How a person walks: each joint's angles over the gait cycle, as harmonics around the textbook's curves."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ class Curve(NamedTuple):
         shape: That of the rest of its shape, in degrees.
     """
 
-    degrees: dict[int, float]
+    degrees: Mapping[int, float]
     offset: float
     gain: float
     shape: float
@@ -78,7 +79,7 @@ CURVES = {
 }
 
 
-def _harmonics(degrees: dict[int, float]) -> np.ndarray:
+def _harmonics(degrees: Mapping[int, float]) -> np.ndarray:
     spline = CubicSpline([*degrees, 100], [*degrees.values(), degrees[0]], bc_type="periodic")
     return np.asarray(np.fft.rfft(spline(np.arange(100)))[HARMONICS] / 100 * np.where(HARMONICS, 2, 1))
 

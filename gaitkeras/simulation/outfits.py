@@ -147,8 +147,8 @@ def _bag(body: Body, kind: str, side: str, random: np.random.Generator) -> Cloud
     if kind == "back":
         half = random.uniform((0.12, 0.05, 0.15), (0.18, 0.13, 0.26))
         back = body.points[body.share("chest") > 0.8, 1].max()
-        centre = (0, back + 0.7 * half[1], body.joint("neck")[2] - half[2] - random.uniform(0.05, 0.2))
-        return _lump(np.array(centre), half, "chest", 3)
+        behind = (0, back + 0.7 * half[1], body.joint("neck")[2] - half[2] - random.uniform(0.05, 0.2))
+        return _lump(np.array(behind), half, "chest", 3)
     half = random.uniform((0.03, 0.1, 0.09), (0.08, 0.22, 0.18))
     if kind == "hip":
         centre = sign * random.uniform(0.12, 0.24), random.uniform(-0.08, 0.2), random.uniform(-0.08, 0.2)

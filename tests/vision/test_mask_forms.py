@@ -12,7 +12,8 @@ import gaitkeras
 from gaitkeras.cli import main
 from gaitkeras.datasets.filming import write_video
 
-WALK, ALIGNED = masks(frames=50), aligned(1, frames=50)
+# A drawn walker's first frames are cut off by the picture's edge, which aligned frames could not show.
+WALK, ALIGNED = masks(frames=52)[2:], aligned(1, frames=52)[2:]
 PARTS = np.broadcast_to((np.arange(240) // 13 % 11 + 1).astype(np.uint8)[:, None], WALK.shape[1:])
 CLOTHES = np.random.default_rng(0).integers(1, 256, (*WALK.shape[1:], 3), np.uint8)
 
