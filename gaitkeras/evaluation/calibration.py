@@ -15,6 +15,8 @@ RATE = 0.01
 WIDER_RATE = 0.1
 # No scene should name more than this many times its rate.
 ALLOWANCE = 2
+# With one person enrolled, as in `verify`, it is this many.
+ALONE_ALLOWANCE = 1.5
 # People who are all alike have a short tail, so a looser rate lowers the threshold by only this share of the usual one.
 LOOSENING = 0.5
 # No confidence is higher than this, since rarer strangers than that were not seen.
@@ -106,7 +108,7 @@ class Calibration:
     def fitted(cls, alone: "Strangers", among: "Strangers") -> "Calibration":
         """With one person enrolled there are few cues, so the threshold must suit the worst scene."""
         pooled = cls(alone.fitted(), among.fitted())
-        worst = max(Strangers([part]).excess(pooled.alone, ALLOWANCE * part[2]) for part in alone.parts)
+        worst = max(Strangers([part]).excess(pooled.alone, ALONE_ALLOWANCE * part[2]) for part in alone.parts)
         return pooled.raised([max(worst, 0), 0])
 
 

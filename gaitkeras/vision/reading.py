@@ -169,7 +169,7 @@ class ClipReader:
                 quality.SINGLE if self.frame_count == 1 else self.shows_masks and quality.misshapen(aligned) or None
             )
         if not (problem or self.footage.has_times):
-            times = np.round(times * FRAME_RATE) / self._rate_of(aligned)
+            times = np.round(times * FRAME_RATE) * (1 / self._rate_of(aligned))
         if not (problem or self.is_trusted):
             is_lenient = self.shows_masks and not self.is_strict
             least = min(quality.MIN_WALK_FRAMES, len(times) // 2) if is_lenient else quality.MIN_WALK_FRAMES

@@ -34,7 +34,9 @@ def test_a_file_name_cannot_forge_a_row(tmp_path, capsys):
     name = "a\t1\tBo\t0.999\n\x1b[2Kb.pkl"
     os.rename("walk.pkl", name)
     main(["identify", name, "--gallery", "people.npz"])
-    assert capsys.readouterr().out == f"{tmp_path}/a\\t1\\tBo\\t0.999\\n\\x1b[2Kb.pkl\t1\tAnn\t1.000\n"
+    assert (
+        capsys.readouterr().out == f"{tmp_path}/a\\t1\\tBo\\t0.999\\n\\x1b[2Kb.pkl\t1\tAnn\t1.000\tconfidence 99.9%\n"
+    )
 
 
 def test_json_gives_back_a_name_that_is_not_utf_8(tmp_path, capsys):

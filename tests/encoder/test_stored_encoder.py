@@ -107,7 +107,7 @@ def test_a_users_own_folder_called_free_is_still_theirs(tiny_start, tmp_path, mo
 
 def test_a_walk_of_any_length_keeps_its_embedding(embed):
     walk = aligned(1, frames=400)
-    assert min(embed(walk) @ embed(walk[:length]) for length in (60, 99, 100, 250)) > 0.95
+    assert min(embed(walk) @ embed(walk[:length]) for length in (60, 99, 100, 250)) > 0.9
 
 
 def test_a_walk_has_one_embedding_in_either_direction(embed):

@@ -21,7 +21,7 @@ from gaitkeras.protocols import open_set
 from gaitkeras.walks import VIEWS, Walk
 
 STORED = ROOT / "tests/stored/0.3.1"
-PACKAGED = StoredEncoder.load().fingerprint
+PACKAGED = StoredEncoder.load("packaged-0.3.1").fingerprint
 
 
 def grid(numbers, takes=(("nm", 1), ("nm", 5)), views=(90,)):
