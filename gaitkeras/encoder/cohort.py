@@ -1,6 +1,5 @@
 """Calibrating an encoder on a packaged cohort of simulated people, whom no encoder has trained on."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,9 +19,9 @@ COHORT_FILE = Path(__file__).parent / "cohort.npz"
 SQUEEZED_RATE = 0.025
 # It may name this share under the distorting one, which is worse than real cameras are.
 DISTORTED_RATE = 0.12
-# An encoder that has seen no real person tells the cohort apart better than it does real people. Its calibration aims
-# at a rate that is this many times lower.
-SIMULATED_MARGIN = 3
+# An encoder that has seen no real person tells the cohort apart better than it does real people. Its thresholds are
+# raised by this much, in atanh(score).
+SIMULATED_MARGIN = 0.07
 
 
 class Embed(Protocol):
@@ -73,7 +72,7 @@ def calibrate(embed: Embed, parent: Calibration | None = None, fitted: Calibrati
     if not (start := parent or fitted):
         start = Calibration.fitted(*cohort)
         if all(past.synthetic for past in embed.lineage.generations):
-            start = start.raised([0, start.among.tail * math.log(SIMULATED_MARGIN)])
+            start = start.raised([SIMULATED_MARGIN] * 2)
     excess = np.array([part.excess(rule) for part, rule in zip(cohort, (start.alone, start.among), strict=True)])
     rise = (excess - start.cohort_excess).clip(0) if parent else np.zeros_like(excess)
     return replace(start.raised(rise.tolist()), cohort_excess=(excess - rise).round(4).tolist())
