@@ -39,7 +39,7 @@ def compare(data: Path, sample_size: int) -> None:
     from gaitkeras.datasets.records import EncodedWalks
     from gaitkeras.evaluation.classification import cosines
     from gaitkeras.evaluation.splits import TRAIN_SHARE
-    from gaitkeras.vit.backbone import FRAME_OFFSET, FRAME_SCALE
+    from gaitkeras.vit.backbone import FRAME_OFFSET, FRAME_SCALE, whole_backbone
     from gaitkeras.vit.extractor import Extractor, fastest_precision
     from gaitkeras.vit.feature_cache import FeatureCache
     from gaitkeras.vit.int8.calibration import calibration_frames
@@ -57,7 +57,7 @@ def compare(data: Path, sample_size: int) -> None:
     cache.fill(EncodedWalks(data, frozenset(walks)))
 
     # The tuned time includes decoding and writing the cache; the plain time includes neither.
-    backbone, walk_frames = pretrained.backbone, metadata.sampling.frames
+    backbone, walk_frames = whole_backbone(pretrained.backbone), metadata.sampling.frames
     by_walk = scaled.reshape(len(sample), walk_frames, *scaled.shape[1:])
     cache.extractor.kernel(decode_frames(sample[0]))
     backbone.predict_on_batch(by_walk[0])

@@ -99,9 +99,9 @@ def _backbone() -> Any:
 
 
 def features(data: Path, out: Path) -> None:
-    from gaitkeras.vit.backbone import rebuild
+    from gaitkeras.vit.backbone import whole_backbone
 
-    backbone = rebuild(_backbone(), "float32")
+    backbone = whole_backbone(_backbone())
     np.save(out, np.concatenate([backbone.predict_on_batch(frames)[:, 0] for frames in _frames(data)]))
 
 
@@ -128,9 +128,9 @@ def fine_tune(data: Path, out: Path, resolution: int) -> None:
     import keras
     import tensorflow as tf
 
-    from gaitkeras.vit.backbone import rebuild
+    from gaitkeras.vit.backbone import whole_backbone
 
-    backbone = rebuild(_backbone(), "float32", resolution)
+    backbone = whole_backbone(_backbone(), resolution)
     model = keras.Model(backbone.input, keras.layers.Dense(3)(backbone.output[:, 0]))
     _fit_and_score(model, np.concatenate([tf.image.resize(frames, (resolution,) * 2) for frames in _frames(data)]), 1)
     keras.Model(model.input, model.output).save_weights(out.with_suffix(".weights.h5"))

@@ -56,6 +56,8 @@ def run(weights: Mapping[str, str | None], rates: Sequence[float] = RATES, **giv
             name: getattr(shared, name)
             for name in ("batch_size", "finetune", "backbone_lr", "precision", "seed", "seeds", "resolution")
         },
+        "width": shared.cropped_width,
+        "silhouette_recipe": shared.takes_recipe(metadata.input_kind),
         **chosen,
     }
     identity, folder = _placed(RunIdentity("paper", settings, IDENTITY_DEFAULTS), shared.out, metadata.synthetic)

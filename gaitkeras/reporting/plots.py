@@ -78,6 +78,8 @@ def confusion(tested: pd.DataFrame, classes: Sequence[str], folder: Path, synthe
 def attention(frames: np.ndarray, maps: np.ndarray, captions: Sequence[str], folder: Path, synthetic: bool) -> None:
     with _figure(folder / ATTENTION, PANEL, synthetic) as figure:
         panels = figure.subplots(2, len(frames), squeeze=False)
+        # A ViT may read only the middle columns.
+        margin = (1 - maps.shape[2] / maps.shape[1]) / 2
         for (above, below), frame, weights, caption in zip(panels.T, frames, maps, captions, strict=True):
             above.set_title(caption, fontsize=10)
             for axes in (above, below):
@@ -88,10 +90,11 @@ def attention(frames: np.ndarray, maps: np.ndarray, captions: Sequence[str], fol
                 weights,
                 cmap="inferno",
                 alpha=0.75,
-                extent=(0, 1, 0, 1),
+                extent=(margin, 1 - margin, 0, 1),
                 interpolation="bicubic",
                 vmax=np.percentile(weights, 98),
             )
+            below.set_xlim(0, 1)
 
 
 def accuracy_bars(rows: pd.DataFrame, path: Path, synthetic: bool) -> None:

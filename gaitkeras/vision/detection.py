@@ -44,9 +44,10 @@ class Detector(Protocol):
         """Find everybody in a frame. `expected` is where the tracker looks for those whom it already follows."""
 
 
-def centre_and_height(boxes: np.ndarray | Box) -> np.ndarray:
+def centre_and_height(box: Box) -> tuple[float, float, float]:
     """Return x, y and height. A walker's width changes with every step, so it says nothing of where they are."""
-    return np.asarray(np.asarray(boxes, float) @ np.array([[0.5, 0, 0], [0, 0.5, -1], [0.5, 0, 0], [0, 0.5, 1]]))
+    left, top, right, bottom = map(float, box)
+    return (left + right) / 2, (top + bottom) / 2, bottom - top
 
 
 def box_areas(boxes: np.ndarray) -> np.ndarray:

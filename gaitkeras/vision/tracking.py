@@ -1,5 +1,7 @@
 """Following each person from frame to frame. When in doubt a track ends, for it must never mix two people."""
 
+import math
+import statistics
 import zlib
 from dataclasses import dataclass, field
 
@@ -80,15 +82,18 @@ class Sighting:
 
 @dataclass(eq=False)
 class _Followed:
-    """A track that has not ended. `path` has the time, x, y and height of its latest sightings."""
+    """A track that has not ended. `path` has the time, x, y and height of its latest sightings.
+
+    Places are plain numbers, because NumPy would spend longer on them than a mask takes to decode.
+    """
 
     width: float
     number: int = 0
     is_in_doubt: bool = False
     sightings: list[Sighting] = field(default_factory=list)
     path: list[tuple[float, ...]] = field(default_factory=list)
-    speed: np.ndarray | None = None
-    place: np.ndarray = field(default_factory=lambda: np.zeros(3))
+    speed: tuple[float, float] | None = None
+    height: float = 0
     colours: np.ndarray | None = None
 
     def add(self, sighting: Sighting, found: Detection, is_shared: bool) -> None:
@@ -98,35 +103,35 @@ class _Followed:
         self.width = found.box[2] - found.box[0]
         self.path = [point for point in self.path if point[0] > sighting.time - SPEED_SECONDS]
         self.path.append((sighting.time, *centre_and_height(found.box)))
-        path = np.array(self.path)
+        times, xs, ys, heights = zip(*self.path, strict=True)
         # A mask that loses its head or its legs for a moment must not shrink the person.
-        self.place = np.append(path[-1, 1:3], np.sort(path[-5:, 3])[min(len(path), 5) // 2])
-        if len(path) > 2 and path[-1, 0] - path[0, 0] > 0.1:
-            times = path[:, 0] - path[:, 0].mean()
-            self.speed = np.append(times @ path[:, 1:3] / (times @ times), 0)
+        self.height = statistics.median_high(heights[-5:])
+        if len(times) > 2 and times[-1] - times[0] > 0.1:
+            self.speed = statistics.linear_regression(times, xs).slope, statistics.linear_regression(times, ys).slope
         if found.colours is not None and (self.colours is None or not found.is_hidden):
             old = (
                 found.colours if self.colours is None else np.where(np.isnan(self.colours), found.colours, self.colours)
             )
-            share = max(1 / len(self.sightings), min((path[-1, 0] - path[-2:][0, 0]) / COLOUR_SECONDS, 0.2))
+            share = max(1 / len(self.sightings), min((times[-1] - times[-2:][0]) / COLOUR_SECONDS, 0.2))
             self.colours = old + share * np.nan_to_num(found.colours - old)
 
     def unseen(self, time: float) -> float:
         return time - self.path[-1][0]
 
     def expected(self, time: float) -> Box:
-        x, y, height = self.place if self.speed is None else self.place + self.speed * self.unseen(time)
-        return x - self.width / 2, y - height / 2, x + self.width / 2, y + height / 2
+        (then, x, y, _), (across, down) = self.path[-1], self.speed or (0, 0)
+        x, y = x + across * (time - then), y + down * (time - then)
+        return x - self.width / 2, y - self.height / 2, x + self.width / 2, y + self.height / 2
 
     def cost(self, time: float, found: Detection) -> float:
         """Tell how badly a detection fits, from 0. Past any limit it is infinite."""
-        (x, y, height), (own_x, own_y, own_height) = centre_and_height(np.array([found.box, self.expected(time)]))
+        (x, y, height), (own_x, own_y, own_height) = map(centre_and_height, (found.box, self.expected(time)))
         reach = NEAR + (FASTEST if self.speed is None else DOUBT_PER_SECOND) * self.unseen(time)
-        misfits = [np.hypot(x - own_x, y - own_y) / own_height / reach]
-        misfits.append(abs(np.log(height / own_height)) / np.log(MAX_GROWTH))
+        misfits = [math.hypot(x - own_x, y - own_y) / own_height / reach]
+        misfits.append(abs(math.log(height / own_height)) / math.log(MAX_GROWTH))
         if found.colours is not None and self.colours is not None:
             misfits.append(_colour_change(found.colours, self.colours) / MAX_COLOUR_CHANGE)
-        return float(np.mean(misfits)) if max(misfits) <= 1 else np.inf
+        return statistics.fmean(misfits) if max(misfits) <= 1 else math.inf
 
 
 class Tracker:
@@ -194,19 +199,23 @@ class Tracker:
         """Give each detection to its track, best fits first."""
         owners = [shared.get(at, []) for at in range(len(detections))]
         free = [one for one in self._live if not any(one in people for people in shared.values())]
-        costs = np.array([[person.cost(time, found) for found in detections] for person in free])
-        costs = costs.reshape(len(free), len(detections))
-        costs[:, list(shared)] = np.inf
         # A confirmed track outranks a glimpse, which may be of the same person.
-        order = costs + np.array([not person.number for person in free]).reshape(-1, 1)
-        while order.size and np.isfinite(order.min()):
-            person, at = np.unravel_index(order.argmin(), order.shape)
-            rivals = np.flatnonzero(order[:, at] < order[person, at] + CLEAR_MARGIN)
+        fits = sorted(
+            (cost + (not person.number), place, at)
+            for place, person in enumerate(free)
+            for at, found in enumerate(detections)
+            if at not in shared and (cost := person.cost(time, found)) < math.inf
+        )
+        while fits:
+            least, best, at = fits[0]
+            rivals = [place for cost, place, other in fits if other == at and cost < least + CLEAR_MARGIN]
             if len(rivals) > 1 and all(free[rival].unseen(self._time) > TENTATIVE_SECONDS for rival in rivals):
                 for rival in rivals:
-                    free[rival].is_in_doubt, order[rival] = True, np.inf
+                    free[rival].is_in_doubt = True
+                fits = [fit for fit in fits if fit[1] not in rivals]
             else:
-                owners[at], order[person], order[:, at] = [free[person]], np.inf, np.inf
+                owners[at] = [free[best]]
+                fits = [fit for fit in fits if fit[1] != best and fit[2] != at]
         return owners
 
     def _confirm(self, person: _Followed) -> None:

@@ -1,6 +1,5 @@
 """Where a ViT looks: attention rollout (Abnar and Zuidema, 2020)."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -19,5 +18,4 @@ def attention_maps(stages: list[Any], frames: np.ndarray) -> np.ndarray:
     share: np.ndarray = np.eye(1, mixing[0].shape[-1], dtype=np.float32)
     for weights in reversed(mixing):
         share = (share + share @ weights) / 2  # Half goes by the residual connection.
-    side = math.isqrt(share.shape[-1])
-    return share[:, 0, 1:].reshape(-1, side, side)
+    return share[:, 0, 1:].reshape(-1, *embed.grid)

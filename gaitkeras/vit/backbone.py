@@ -19,12 +19,14 @@ FRAME_SHAPE = (FRAME_SIZE, FRAME_SIZE, 3)
 FRAME_SCALE = 1 / 127.5
 # This is then added, so that they lie between -1 and 1.
 FRAME_OFFSET = -1.0
+# keras-hub's names for a backbone's two layers.
+EMBEDDING, ENCODER = "vit_patching_and_embedding", "vit_encoder"
 
 
 def load_backbone(weights: str) -> ViTBackbone:
-    """Load a keras-hub preset, `hf://` name or local folder, for 256×256 frames."""
+    """Load a keras-hub preset, `hf://` name or local folder, at the size of its pretraining."""
     try:
-        source = Backbone.from_preset(weights)
+        source = Backbone.from_preset(weights, dtype="float32")
     except Exception as error:  # Each hub and file format fails with types of its own.
         cause = (
             "it is not a whole checkpoint" if Path(weights).exists() else "its hub is unreachable or the name is wrong"
@@ -37,56 +39,67 @@ def load_backbone(weights: str) -> ViTBackbone:
         raise WeightsUnavailable(
             f"{weights} does not fit: give --weights a ViT with a class token, whose patch size divides {FRAME_SIZE}"
         )
-    return rebuild(source, "float32")
+    return source
 
 
-def rebuild(source: ViTBackbone, precision: str, resolution: int | None = None) -> ViTBackbone:
-    """Copy a backbone into one that computes in the given precision, and reads frames at that many pixels a side."""
-    side = resolution or FRAME_SIZE
-    # Without dropout, a resumed fit has no random state to restore.
-    changes = {"image_shape": (side, side, 3), "dtype": precision, "dropout_rate": 0.0, "attention_dropout": 0.0}
-    backbone = ViTBackbone.from_config({**source.get_config(), **changes})
-    for target, weight in zip(backbone.weights, source.weights, strict=True):
-        if target.shape == weight.shape:
-            target.assign(weight)
-        else:
-            target.assign(resample_positions(weight.numpy(), side // source.patch_size[0]))
+def whole_backbone(source: ViTBackbone, side: int = FRAME_SIZE) -> ViTBackbone:
+    """Copy a backbone into keras-hub's own model for frames of this size. That takes seconds longer than its stages."""
+    backbone = ViTBackbone.from_config({**source.get_config(), "image_shape": (side, side, 3)})
+    _copy(source, backbone, source.patch_size[0], side, side)
     return backbone
 
 
-def resample_positions(positions: np.ndarray, side: int) -> np.ndarray:
+def _copy(source: keras.layers.Layer, target: keras.layers.Layer, patch: int, height: int, width: int) -> None:
+    """Only the position embeddings depend on the size of the frames."""
+    for weight, copy in zip(source.weights, target.weights, strict=True):
+        fits = weight.shape == copy.shape
+        copy.assign(weight if fits else resample_positions(weight.numpy(), height // patch, width // patch))
+
+
+def resample_positions(positions: np.ndarray, rows: int, columns: int) -> np.ndarray:
     """Resize the square grid of position embeddings bicubically, keeping the class token's."""
-    old_side = math.isqrt(len(positions) - 1)
-    blend = cv2.resize(np.eye(old_side, dtype=np.float32), (old_side, side), interpolation=cv2.INTER_CUBIC)
-    grid = np.einsum("ya,xb,abd->yxd", blend, blend, positions[1:].reshape(old_side, old_side, -1), optimize=True)
-    return np.concatenate([positions[:1], grid.reshape(side * side, -1)])
+    side = math.isqrt(len(positions) - 1)
+    down, across = (
+        cv2.resize(np.eye(side, dtype=np.float32), (side, count), interpolation=cv2.INTER_CUBIC)
+        for count in (rows, columns)
+    )
+    grid = np.einsum("ya,xb,abd->yxd", down, across, positions[1:].reshape(side, side, -1), optimize=True)
+    return np.concatenate([positions[:1], grid.reshape(rows * columns, -1)])
 
 
 def fingerprint(backbone: ViTBackbone) -> str:
     """Name what a backbone computes: its weights, shape and pixel scaling."""
     shape = [backbone.num_heads, backbone.layer_norm_epsilon, FRAME_SHAPE, FRAME_SCALE, FRAME_OFFSET]
-    return digest(shape, *(digest(np.ascontiguousarray(weight.numpy())) for weight in backbone.weights))
+    weights = [*_embedding(backbone, "float32", FRAME_SIZE, FRAME_SIZE).weights, *backbone.get_layer(ENCODER).weights]
+    return digest(shape, *(digest(np.ascontiguousarray(weight.numpy())) for weight in weights))
 
 
 class FrameTokens(keras.layers.Layer):
     """Turns pixels from 0 to 255 into the ViT's first tokens. Stored fits are keyed by this class's name."""
 
-    def __init__(self, embedding: keras.layers.Layer, side: int) -> None:
+    def __init__(self, embedding: keras.layers.Layer) -> None:
         super().__init__(dtype=embedding.dtype_policy, name="frame_tokens")
-        self.embedding, self.side = embedding, side
+        self.embedding = embedding
         self.built = True
 
+    @property
+    def grid(self) -> tuple[int, int]:
+        """The rows and the columns of patches."""
+        (height, width), patch = self.embedding.image_size, self.embedding.patch_size[0]
+        return height // patch, width // patch
+
     def call(self, frames: Any) -> Any:
-        pixels = ops.cast(frames, "float32")
-        if self.side != FRAME_SIZE:
-            pixels = ops.image.resize(pixels, (self.side, self.side), data_format="channels_last")
-        # A matrix product stands in for keras-hub's convolution, whose gradient costs half a small ViT's step.
         embedding, projection = self.embedding, self.embedding.patch_embedding
-        patch, width = projection.kernel.shape[0], embedding.hidden_dim
-        grid = self.side // patch
-        patches = ops.transpose(ops.reshape(pixels, (-1, grid, patch, grid, 3 * patch)), (0, 1, 3, 2, 4))
+        (down, across), patch, width = self.grid, embedding.patch_size[0], embedding.hidden_dim
+        margin = round(FRAME_SIZE * (1 - across / down) / 2)
+        pixels = ops.cast(frames[:, :, margin:-margin] if margin else frames, "float32")
+        if down * patch != FRAME_SIZE:
+            pixels = ops.image.resize(pixels, embedding.image_size, data_format="channels_last")
+        # A matrix product stands in for keras-hub's convolution, whose gradient costs half a small ViT's step.
+        patches = ops.transpose(ops.reshape(pixels, (-1, down, patch, across, 3 * patch)), (0, 1, 3, 2, 4))
         rows = ops.cast(ops.reshape(patches, (-1, 3 * patch**2)) * FRAME_SCALE + FRAME_OFFSET, self.compute_dtype)
-        tokens = ops.reshape(ops.matmul(rows, ops.reshape(projection.kernel, (-1, width))), (-1, grid**2, width))
+        tokens = ops.matmul(rows, ops.reshape(projection.kernel, (-1, width)))
+        tokens = ops.reshape(tokens, (-1, down * across, width))
         if projection.bias is not None:
             tokens += projection.bias
         class_token = ops.tile(embedding.class_token, (ops.shape(tokens)[0], 1, 1))
@@ -122,12 +135,45 @@ class ClassTokenBlock(keras.layers.Layer):
         if values.bias is not None:
             heads += values.bias
         token = tokens[:, :1] + block.mha.output_dense(heads[:, None])
-        return self.final_norm(token + block.mlp(block.layer_norm_2(token)))[:, 0]
+        # As one matrix, the batch has one gradient for each kernel, instead of one for each frame.
+        return self.final_norm(token + block.mlp(block.layer_norm_2(token)[:, 0])[:, None])[:, 0]
+
+
+def token_shape(backbone: ViTBackbone) -> tuple[int, int]:
+    """Return the number of a whole frame's tokens, and their width."""
+    return 1 + (FRAME_SIZE // backbone.patch_size[0]) ** 2, backbone.hidden_dim
 
 
 def stages_of(backbone: ViTBackbone) -> list[keras.layers.Layer]:
-    """List the layers from a frame to its feature: the tokens, then one stage for each block."""
-    encoder = backbone.get_layer("vit_encoder")
+    """List the layers from a frame to its feature: the tokens, then one stage for each of the backbone's own blocks."""
+    return _stages(_embedding(backbone, "float32", FRAME_SIZE, FRAME_SIZE), backbone.get_layer(ENCODER))
+
+
+def copied_stages(
+    backbone: ViTBackbone, precision: str, height: int | None = None, width: int | None = None
+) -> list[keras.layers.Layer]:
+    """List stages that have weights of their own, compute in the given precision, and shrink frames to that height.
+
+    With a `width`, they read only so many of the middle columns.
+    """
+    source, height = backbone.get_layer(ENCODER), height or FRAME_SIZE
+    # Without dropout, a resumed fit has no random state to restore.
+    encoder = source.from_config({**source.get_config(), "dtype": precision, "dropout_rate": 0, "attention_dropout": 0})
+    encoder.build((None, None, backbone.hidden_dim))
+    for weight, copy in zip(source.weights, encoder.weights, strict=True):
+        copy.assign(weight)
+    return _stages(_embedding(backbone, precision, height, width or height), encoder)
+
+
+def _embedding(backbone: ViTBackbone, precision: str, height: int, width: int) -> keras.layers.Layer:
+    source = backbone.get_layer(EMBEDDING)
+    sizes = (height, width), backbone.patch_size, backbone.hidden_dim
+    embedding = type(source)(*sizes, use_patch_bias=backbone.use_patch_bias, dtype=precision, name=EMBEDDING)
+    embedding.build((None, height, width, 3))
+    _copy(source, embedding, backbone.patch_size[0], height, width)
+    return embedding
+
+
+def _stages(embedding: keras.layers.Layer, encoder: keras.layers.Layer) -> list[keras.layers.Layer]:
     *blocks, last = encoder.encoder_layers
-    tokens = FrameTokens(backbone.get_layer("vit_patching_and_embedding"), backbone.image_shape[0])
-    return [tokens, *blocks, ClassTokenBlock(last, encoder.layer_norm)]
+    return [FrameTokens(embedding), *blocks, ClassTokenBlock(last, encoder.layer_norm)]

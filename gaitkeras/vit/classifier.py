@@ -1,17 +1,14 @@
 """The paper's classifier: a ViT's class token, then one dense layer."""
 
 import keras
-from keras_hub.models import ViTBackbone
-
-from gaitkeras.vit.backbone import stages_of
 
 
-def classifier_layers(backbone: ViTBackbone, classes: int, seed: int) -> list[keras.layers.Layer]:
+def classifier_layers(stages: list[keras.layers.Layer], classes: int, seed: int) -> list[keras.layers.Layer]:
     """List the layers from a frame to its logits. The loss and the SavedModel apply the softmax."""
     initializer = keras.initializers.GlorotUniform(seed)
     head = keras.layers.Dense(classes, kernel_initializer=initializer, dtype="float32", name="head")
-    head.build((None, backbone.hidden_dim))
-    return [*stages_of(backbone), head]
+    head.build((None, stages[-1].block.hidden_dim))
+    return [*stages, head]
 
 
 def trained_part(layers: list[keras.layers.Layer], finetune: int | str) -> list[keras.layers.Layer]:

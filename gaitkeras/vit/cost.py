@@ -1,9 +1,11 @@
 """What a backbone costs: weights and FLOPs counted from the model, latency and memory measured."""
 
+import gc
 import math
 import statistics
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ import psutil
 from keras_hub.models import ViTBackbone
 
 from gaitkeras.training.devices import has_gpu
-from gaitkeras.vit.backbone import FRAME_OFFSET, FRAME_SCALE
+from gaitkeras.vit.backbone import FRAME_OFFSET, FRAME_SCALE, token_shape, whole_backbone
 from gaitkeras.vit.extractor import Extractor, fastest_precision
 from gaitkeras.vit.int8.calibration import drawn_frames
 from gaitkeras.vit.pretrained import Pretrained
@@ -22,7 +24,7 @@ TIMED_CALLS = 5
 
 def count_flops(backbone: ViTBackbone) -> int:
     """Count two operations for each multiply-add of one frame's matrix products, with every block run in full."""
-    _, tokens, width = backbone.output_shape
+    tokens, width = token_shape(backbone)
     kernels = [math.prod(weight.shape) for weight in backbone.weights if weight.name == "kernel"]
     patches, dense = kernels[0] * (tokens - 1), sum(kernels[1:]) * tokens
     attention = backbone.num_layers * 2 * tokens**2 * width
@@ -32,6 +34,8 @@ def count_flops(backbone: ViTBackbone) -> int:
 def measure(model: str, weights: str | None) -> dict[str, Any]:
     """Measure one backbone on drawn frames. Call it in a process of its own, so that the memory is its alone."""
     pretrained = Pretrained.load(model, weights)
+    pretrained = replace(pretrained, backbone=whole_backbone(pretrained.backbone))
+    gc.collect()  # The backbone that was loaded must not count towards the memory.
     backbone, frame = pretrained.backbone, drawn_frames()[:1]
     scaled = (frame * FRAME_SCALE + FRAME_OFFSET).astype(np.float32)
     latency = _milliseconds(lambda: backbone.predict_on_batch(scaled))

@@ -11,7 +11,7 @@ import tensorflow as tf
 from gaitkeras._support.files import cache_folder, digest
 from gaitkeras.training.chain import through
 from gaitkeras.training.devices import has_gpu
-from gaitkeras.vit.backbone import rebuild, stages_of
+from gaitkeras.vit.backbone import copied_stages, stages_of
 from gaitkeras.vit.int8.calibration import int8_graphs
 from gaitkeras.vit.int8.onnx_block import float_block, open_graph
 from gaitkeras.vit.pretrained import Pretrained
@@ -47,7 +47,7 @@ class Extractor:
         if self.precision == "int8" or (self.precision == "float32" and not has_gpu()):
             run = self._onnx_kernel()
         else:
-            stages = stages_of(rebuild(self.backbone, self.precision))
+            stages = copied_stages(self.backbone, self.precision)
             run = _compiled(stages[: len(stages) - self.trained_blocks], xla=True)
         # Tokens are 257 times the size of features, so they are kept at half width.
         dtype = np.float16 if self.trained_blocks else np.float32

@@ -19,6 +19,7 @@ from gaitkeras.training.checkpoint import History
 from gaitkeras.training.devices import has_gpu
 from gaitkeras.training.loop import run_epochs
 from gaitkeras.training.plain_paths import plain_path
+from gaitkeras.vit.flat_block import flattened
 from gaitkeras.vit.inputs import Inputs
 from gaitkeras.vit.optimiser import make_optimiser
 
@@ -74,7 +75,7 @@ class Fit:
     ) -> None:
         self.inputs, self.settings = inputs, settings
         self.head_only = inputs.level == "features"
-        self.model = (EpochAtOnce if self.head_only else Compiled)(layers)
+        self.model = (EpochAtOnce if self.head_only else Compiled)(flattened(layers))
         self.labels = pd.Index(classes).get_indexer(table["label"])
         self.rows = {name: np.flatnonzero(table["set"] == name) for name in table["set"].unique()}
         self.steps = math.ceil(len(self.rows["train"]) / settings.batch_size)

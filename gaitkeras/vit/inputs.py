@@ -13,6 +13,7 @@ from gaitkeras._support.console import say
 from gaitkeras.datasets.decoding import decode_frames
 from gaitkeras.datasets.records import EncodedWalks
 from gaitkeras.evaluation.splits import walks_of
+from gaitkeras.vit.backbone import token_shape
 from gaitkeras.vit.extractor import Extractor
 from gaitkeras.vit.feature_cache import FeatureCache
 from gaitkeras.vit.pretrained import Pretrained
@@ -47,7 +48,7 @@ class InputStore:
         if isinstance(finetune, str):
             return
         cache = FeatureCache(Extractor(pretrained, precision, calibration, finetune))
-        token_bytes = 2 * int(np.prod(pretrained.backbone.output_shape[1:]))
+        token_bytes = 2 * int(np.prod(token_shape(pretrained.backbone)))
         if finetune and not cache.has_room(walks, frames * token_bytes):
             say(f"{cache.folder} lacks room for the frozen blocks' output, so they will run in every epoch.")
             return

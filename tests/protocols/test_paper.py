@@ -44,17 +44,17 @@ def place(data, tmp_path, monkeypatch):
 
 
 def test_the_default_resolution_is_not_stored_so_older_runs_keep_their_folders(place):
-    assert "resolution" not in json.loads((place() / "run.json").read_text())
+    assert not {"resolution", "width"} & set(json.loads((place(width=256) / "run.json").read_text()))
 
 
 def test_another_resolution_is_another_run(place):
-    assert len({place(), place(resolution=64), place(resolution=96)}) == 3
+    assert len({place(), place(width=256), place(resolution=64), place(resolution=96)}) == 4
     with pytest.raises(GaitError, match="resolution 64, not 96"):
         place(resolution=96, out=place(resolution=64))
 
 
 def test_a_run_that_0_3_1_began_at_a_resolution_resumes_in_its_folder(place):
-    folder = place()
+    folder = place(width=256)
     with RunIdentity("angle_sweep", {"resolution": 64}).claim(folder / "vit-b16/angle_sweep-lr0.001"):
         assert place(resolution=64) == place(resolution=64, out=folder) == folder
         assert place(resolution=96) != folder

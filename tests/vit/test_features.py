@@ -13,7 +13,7 @@ from gaitkeras.datasets.records import EncodedWalks
 from gaitkeras.evaluation.classification import cosines
 from gaitkeras.training.chain import through
 from gaitkeras.vit import precision
-from gaitkeras.vit.backbone import fingerprint, stages_of
+from gaitkeras.vit.backbone import fingerprint, stages_of, whole_backbone
 from gaitkeras.vit.cost import count_flops
 from gaitkeras.vit.extractor import Extractor
 from gaitkeras.vit.feature_cache import FeatureCache
@@ -46,7 +46,7 @@ def test_each_kernel_gives_keras_hubs_class_token(pretrained, two_walks, kernel,
     values = Extractor(pretrained, kernel, DRAWN, trained_blocks).kernel(frames)
     stages = stages_of(pretrained.backbone)
     features = np.asarray(through(stages[len(stages) - trained_blocks :], values))
-    expected = pretrained.backbone(frames / 127.5 - 1).numpy()[:, 0]
+    expected = whole_backbone(pretrained.backbone)(frames / 127.5 - 1).numpy()[:, 0]
     assert cosines(features, expected).min() > 1 - error
 
 

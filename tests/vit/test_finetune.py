@@ -11,9 +11,11 @@ from support import ROOT
 
 from experiments import angle_sweep
 from gaitkeras import load_classifier
-from gaitkeras.training.chain import Chain
+from gaitkeras.training.chain import Chain, through
+from gaitkeras.vit.backbone import copied_stages, stages_of
 from gaitkeras.vit.classifier import classifier_layers
 from gaitkeras.vit.feature_cache import FeatureCache
+from gaitkeras.vit.flat_block import flattened
 from gaitkeras.vit.pretrained import Pretrained
 
 run_sweep = angle_sweep.PROTOCOL.main
@@ -41,7 +43,7 @@ def test_an_epoch_at_once_equals_plain_fit(tiny_vit):
     random = np.random.default_rng(0)
     features, labels = random.normal(size=(48, 32)).astype("f"), random.integers(3, size=48)
     backbone = Pretrained.load("vit-b16", tiny_vit).backbone
-    plain, fused = (kind(classifier_layers(backbone, 3, seed=1)[-1:]) for kind in (Chain, EpochAtOnce))
+    plain, fused = (kind(classifier_layers(stages_of(backbone), 3, seed=1)[-1:]) for kind in (Chain, EpochAtOnce))
     for model in (plain, fused):
         model.compile("adam", keras.losses.SparseCategoricalCrossentropy(from_logits=True))
         model.optimizer.build(model.trainable_variables)
@@ -65,7 +67,7 @@ def test_fine_tuning_moves_only_its_blocks_and_lowers_the_loss(
     monkeypatch.setattr(FeatureCache, "has_room", lambda *_: room)
     run_sweep([*tiny, *ONE_FIT, *options, "--out", str(tmp_path)])
     model, classes = load_classifier(tmp_path / "view-090")
-    start = classifier_layers(Pretrained.load("vit-b16", tiny_vit).backbone, len(classes), seed=0)
+    start = classifier_layers(stages_of(Pretrained.load("vit-b16", tiny_vit).backbone), len(classes), seed=0)
     moves = [np.abs(new.weights[0] - old.weights[0]).max() for new, old in zip(model.links, start, strict=True)]
     assert [move > 0 for move in moves[:-1]] == changed
     assert max(moves[:-1]) < 0.6 * moves[-1]
@@ -96,3 +98,32 @@ def test_two_rates_move_the_weights_as_two_of_keras_s_adams_do():
         for optimiser, variable in zip(apart, theirs, strict=True):
             optimiser.apply([variable * variable], [variable])
     np.testing.assert_allclose(ours, theirs, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("precision", "error"), [("float32", 1e-4), ("mixed_bfloat16", 0.05)])
+def test_flat_blocks_give_what_keras_hub_s_do(tiny_vit, precision, error):
+    backbone, random = Pretrained.load("vit-b16", tiny_vit).backbone, np.random.default_rng(0)
+    for weight in backbone.weights:
+        weight.assign_add(random.normal(0, 0.05, weight.shape).astype("f"))
+    frames = random.integers(256, size=(3, 256, 256, 3), dtype="u1")
+    flat = through(flattened(copied_stages(backbone, precision)), frames)
+    np.testing.assert_allclose(np.asarray(flat, "f"), through(stages_of(backbone), frames), atol=error)
+
+
+def test_silhouettes_have_a_recipe_that_reads_only_the_middle_columns(data, tiny_vit, tmp_path):
+    results = angle_sweep.PROTOCOL.run(data=data, weights=tiny_vit, views=[90], finetune="all", out=tmp_path)
+    fit = json.loads((tmp_path / "view-090/fit.json").read_text())
+    assert [fit[name] for name in ("resolution", "width", "epochs", "backbone_lr")] == [160, 96, 4, 1e-4]
+    assert results.table["training"].tolist() == ["all fine-tuned at 160×96 pixels"]
+    frames = np.zeros((3, 256, 256, 3), np.uint8)
+    frames[1, :, :51] = frames[1, :, -51:] = frames[2, :, 51:60] = 255
+    blank, at_the_sides, further_in = np.asarray(load_classifier(tmp_path / "view-090")[0](frames))
+    np.testing.assert_allclose(at_the_sides, blank, atol=1e-6)
+    assert np.abs(further_in - blank).max() > 1e-3
+
+
+def test_the_whole_width_is_the_run_that_0_3_1_made_by_default(tiny, tmp_path):
+    run_sweep([*tiny, *ONE_FIT, "--finetune", "all", "--width", "256", "--epochs", "1", "--out", str(tmp_path)])
+    run = json.loads((tmp_path / "run.json").read_text())
+    assert (run["precision"], run["backbone_lr"]) == ("float32", 3e-4 / 3)
+    assert not {"resolution", "width"} & set(run)

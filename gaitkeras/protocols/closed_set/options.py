@@ -46,7 +46,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "resolution": {
         "type": count,
         "metavar": "PIXELS",
-        "help": "with --finetune all, shrink each frame to this side inside the model (default: 256)",
+        "help": "with --finetune all, shrink each frame to this side (default: 256; less for silhouettes)",
+    },
+    "width": {
+        "type": count,
+        "metavar": "PIXELS",
+        "help": "with --finetune all, read only so many middle columns (default: all; fewer for silhouettes)",
     },
     "precision": {"choices": PRECISIONS, "help": "auto is int8 on a CPU and mixed_float16 on a GPU"},
     "seed": {"type": _whole_number, "help": "decides the split, the head's start and the batches"},

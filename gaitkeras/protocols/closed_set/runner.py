@@ -28,6 +28,8 @@ def _vit_trainer(plan: Plan, settings: Settings, pretrained: Pretrained | None) 
     from gaitkeras.vit.pretrained import Pretrained
 
     pretrained = Pretrained.load(settings.model, settings.weights) if pretrained is None else pretrained
+    if settings.takes_recipe(plan.metadata.input_kind):
+        settings = settings.with_recipe(pretrained.backbone.patch_size[0])
     return VitTrainer(plan, replace(settings, model=pretrained.name, weights=pretrained.weights), pretrained)
 
 

@@ -1,19 +1,25 @@
 """Everything that a run can be told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gaitkeras._support.arguments import learning_rate, not_empty, one_of, random_seed, whole_number
 from gaitkeras.errors import GaitError
 from gaitkeras.protocols.closed_set.families import FINETUNE_EPOCHS, MODELS, Family
 from gaitkeras.vit.presets import PRECISIONS
-from gaitkeras.walks import FRAME_SIZE
+from gaitkeras.walks import FRAME_SIZE, InputKind
 
 # The default rate when one block is fine-tuned. It is divided by the number of blocks, because Adam moves every weight
 # by about its rate in each step.
 ONE_BLOCK_RATE = 3e-4
+# By default, a ViT whose every weight is fine-tuned on silhouettes reads this many rows and columns of patches.
+SILHOUETTE_GRID = (5, 3)
+# It trains for this many epochs.
+SILHOUETTE_EPOCHS = 4
+# Its blocks have this peak rate. docs/experiments.md says how these three were chosen.
+SILHOUETTE_RATE = 1e-4
 # The settings that a run's identity holds only when they differ from these values, which earlier runs all had.
-IDENTITY_DEFAULTS = {"resolution": None, "side_task": None}
+IDENTITY_DEFAULTS = {"resolution": None, "width": None, "silhouette_recipe": False, "side_task": None}
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Settings:
         export: Whether each fit of the first seed gets a SavedModel.
         tensorboard: Whether each fit's folder gets TensorBoard logs.
         resolution: With `finetune="all"`, the side in pixels to which the model shrinks each frame.
+        width: With `finetune="all"`, how many of the shrunken frame's middle columns the model reads. On silhouettes,
+            leaving out both this and `resolution` brings defaults of their own for them, `epochs` and `backbone_lr`.
 
     Raises:
         GaitError: If a value is out of range, or does not suit the model.
@@ -60,6 +68,7 @@ class Settings:
     export: bool = True
     tensorboard: bool = False
     resolution: int | None = None
+    width: int | None = None
 
     def __post_init__(self) -> None:
         not_empty(data=self.data, out=self.out, weights=self.weights)
@@ -72,8 +81,11 @@ class Settings:
                 raise GaitError(f"{name} cannot be {getattr(self, name)!r}: give True or False")
         if self.resolution is not None and self.resolution > FRAME_SIZE:
             raise GaitError(f"resolution cannot be {self.resolution}: give at most a frame's {FRAME_SIZE} pixels")
-        if self.resolution is not None and self.finetune != "all":
-            raise GaitError("--resolution changes what every block sees: add --finetune all")
+        if self.width is not None and self.width > (side := self.resolution or FRAME_SIZE):
+            raise GaitError(f"width cannot be {self.width}: give at most the resolution's {side} pixels")
+        for name in ("resolution", "width"):
+            if getattr(self, name) is not None and self.finetune != "all":
+                raise GaitError(f"--{name} changes what every block sees: add --finetune all")
         family = self.family
         if not family.pretrained and (self.weights or self.finetune or self.precision not in ("auto", "float32")):
             raise GaitError(
@@ -95,7 +107,23 @@ class Settings:
             "seed": random_seed(self.seed),
             "seeds": whole_number("seeds", self.seeds),
             "resolution": None if self.resolution is None else whole_number("resolution", self.resolution),
+            "width": None if self.width is None else whole_number("width", self.width),
         }
+
+    def takes_recipe(self, kind: InputKind) -> bool:
+        """Tell whether the defaults for fine-tuning on silhouettes apply."""
+        return (kind, self.finetune, self.resolution, self.width) == ("silhouette", "all", None, None)
+
+    def with_recipe(self, patch: int) -> Settings:
+        """Return these settings with those defaults, for a ViT whose patches have this side."""
+        resolution, width = (min(patch * patches, FRAME_SIZE) for patches in SILHOUETTE_GRID)
+        epochs, rate = self.epochs or SILHOUETTE_EPOCHS, self.backbone_lr or min(self.lr, SILHOUETTE_RATE)
+        return replace(self, resolution=resolution, width=width, epochs=epochs, backbone_lr=rate)
+
+    @property
+    def cropped_width(self) -> int | None:
+        """The columns that the model reads, or None if it reads them all."""
+        return None if self.width == (self.resolution or FRAME_SIZE) else self.width
 
     @property
     def family(self) -> Family:
@@ -113,6 +141,8 @@ class Settings:
         if not self.family.pretrained:
             return "from scratch"
         if isinstance(self.finetune, str):
+            if self.cropped_width:
+                return f"all fine-tuned at {self.resolution or FRAME_SIZE}×{self.width} pixels"
             return "all fine-tuned" + f" at {self.resolution} pixels" * bool(self.resolution)
         return f"last {self.finetune} fine-tuned" if self.finetune else "frozen"
 

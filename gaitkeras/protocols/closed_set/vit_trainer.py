@@ -16,8 +16,9 @@ from gaitkeras.protocols.closed_set.trainer import Trained, Trainer
 from gaitkeras.reporting import plots
 from gaitkeras.serving import fit_folder
 from gaitkeras.training.devices import make_repeatable, strategy_for
+from gaitkeras.training.onednn import training_precision
 from gaitkeras.vit.attention import attention_maps
-from gaitkeras.vit.backbone import rebuild
+from gaitkeras.vit.backbone import copied_stages, stages_of
 from gaitkeras.vit.classifier import classifier_layers, trained_part
 from gaitkeras.vit.finetune import Fit, FitSettings
 from gaitkeras.vit.inputs import InputStore
@@ -36,8 +37,9 @@ class VitTrainer(Trainer):
                 f"--finetune {settings.finetune} is more than the {blocks} blocks there are: use --finetune all"
             )
         patch = pretrained.backbone.patch_size[0]
-        if settings.resolution and settings.resolution % patch:
-            raise GaitError(f"--resolution {settings.resolution} is not whole patches: give a multiple of {patch}")
+        for name, pixels in (("resolution", settings.resolution), ("width", settings.width)):
+            if pixels and pixels % patch:
+                raise GaitError(f"--{name} {pixels} is not whole patches: give a multiple of {patch}")
         make_repeatable()
         self.plan, self.settings, self.pretrained = plan, settings, pretrained
         self._inputs: InputStore | None = None
@@ -46,6 +48,9 @@ class VitTrainer(Trainer):
         self.precision, self.calibration = choose_kernel(
             settings.precision, settings.finetune, pretrained, plan.data, plan.metadata, view
         )
+        # Runs that read whole frames stay in float32, so that those which an earlier release began still resume.
+        if settings.precision == "auto" and settings.cropped_width and training_precision() == "bfloat16":
+            self.precision = "mixed_bfloat16"
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -59,6 +64,7 @@ class VitTrainer(Trainer):
             "backbone_lr": self.backbone_rate,
             "precision": self.precision,
             "resolution": self.settings.resolution,
+            "width": self.settings.cropped_width,
         }
 
     def finished(self, folder: Path) -> Any:
@@ -76,8 +82,10 @@ class VitTrainer(Trainer):
         backbone, inputs = self.pretrained.backbone, store.inputs(table)
         with strategy_for(settings.finetune, settings.batch_size).scope():
             if settings.finetune:
-                backbone = rebuild(backbone, training_policy(self.precision), settings.resolution)
-            layers = classifier_layers(backbone, len(planned.classes), planned.seed)
+                stages = copied_stages(backbone, training_policy(self.precision), settings.resolution, settings.width)
+            else:
+                stages = stages_of(backbone)
+            layers = classifier_layers(stages, len(planned.classes), planned.seed)
             trained = trained_part(layers, settings.finetune)
             if store.level == "frames":
                 for layer in layers[: -len(trained)]:
