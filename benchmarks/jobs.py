@@ -127,15 +127,6 @@ JOBS = {
         resolution=RESOLUTION,
         epochs=1,
     ),
-    "train-encoder": Job(
-        (10, 100),
-        "steps",
-        lambda folder, steps: (inputs.records(folder, 20), steps),
-        lambda made, out: ["gaitkeras", "train", made[0], "--out", out, "--from-scratch", "--steps", made[1]],
-        lambda made, out: gaitkeras.train(made[0], out, None, made[1]),
-        lambda made, out: plain.train_encoder(made[0], out, made[1]),
-        "`model.fit`, Adam, one batch",
-    ),
     "embed": Job(
         (30, 300),
         "walks",

@@ -102,12 +102,17 @@ def compare(gallery: Path, video: Path, by: str, one_core: bool) -> None:
     nearest = [
         min(finals, key=lambda one: np.abs(np.subtract(one["seconds"], match.seconds)).sum()) for match in expected
     ]
-    same = sum(one["name"] == match.name for one, match in zip(nearest, expected, strict=True))
+    unlike = [(one, match) for one, match in zip(nearest, expected, strict=True) if one["name"] != match.name]
     print(
-        f"{by}: {len(finals)} final answers for identify's {len(expected)}, {same} with its name, "
+        f"{by}: {len(finals)} final answers for identify's {len(expected)}, {len(expected) - len(unlike)} with its name, "
         f"{sum(bool(one['name']) for one in finals)} named; exit {status}; delay: median {np.median(delays):.2f} s, "
         f"longest {delays.max():.2f} s, {(delays > 1).sum()} over 1 s"
     )
+    for one, match in unlike:
+        print(
+            f"  {one['name']} at {one['seconds']} s, scoring {one['score']:.3f} against {one['threshold']:.3f}; "
+            f"identify: {match.name} at {match.seconds} s, {match.score:.3f} against {match.threshold:.3f}"
+        )
 
 
 def restart(gallery: Path, video: Path) -> None:

@@ -136,21 +136,6 @@ def fine_tune(data: Path, out: Path, resolution: int) -> None:
     keras.Model(model.input, model.output).save_weights(out.with_suffix(".weights.h5"))
 
 
-def train_encoder(data: Path, out: Path, steps: int) -> None:
-    """The same network and loss, on one batch that is already in memory."""
-    from gaitkeras.encoder.recipe import BATCH_SIZE
-    from gaitkeras.encoder.strips.design import GROUP_WINDOWS, OFFSETS, WIDTH, GroupedDesign
-    from gaitkeras.encoder.strips.learner import Learner
-    from gaitkeras.encoder.strips.network import Encoder
-
-    learner = Learner(Encoder(GroupedDesign()), [10], 0, measured=False)
-    learner.compile("adam", learner.proxy_loss)
-    windows = np.random.default_rng(0).integers(
-        256, size=(BATCH_SIZE, GROUP_WINDOWS, 64, WIDTH, len(OFFSETS)), dtype="u1"
-    )
-    learner.fit(((windows, np.arange(BATCH_SIZE)[:, None] % 10) for _ in range(steps)), shuffle=False, verbose=0)
-
-
 def _packaged_network() -> Any:
     from gaitkeras.encoder.network import network_of
     from gaitkeras.encoder.stored import StoredEncoder

@@ -74,7 +74,8 @@ class Decoder:
                 # Raw streams have no timestamps, and those of joined recordings start again.
                 self.time += stamp - last_stamp if stamp > last_stamp else self.interval
             last_stamp = stamp
-            yield Frame(index, self.time, view.stored_size, partial(view.image, decoded))
+            # Each container counts time in its own units. Rounded, they agree on when a tracker's waits run out.
+            yield Frame(index, round(self.time, 6), view.stored_size, partial(view.image, decoded))
         promised = self._promised_end()
         if promised - self.reached > END_SLACK + self.interval:
             raise Damage(f"the video is cut short, at {self.reached:.1f} of {promised:.1f} seconds: get the file again")

@@ -12,6 +12,7 @@ from support import REAL, film, masks, needs_real_data, refusal, tar_gz, vector
 import gaitkeras
 from gaitkeras.cli import main
 from gaitkeras.datasets.filming import write_video
+from gaitkeras.media.video import video_frames
 
 pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not installed")
 
@@ -66,6 +67,15 @@ def clean(clip):
 def test_each_form_in_a_folder_gives_the_clips_walk(clip, clean, tmp_path, name):
     ffmpeg(FORMS[name], clip, tmp_path / name)
     assert vector(tmp_path) @ clean >= 0.95
+
+
+@pytest.mark.parametrize("name", ["copy.m2ts", "copy.flv", "late clock.mkv", "raw.h264"])
+def test_the_same_frames_in_another_container_give_the_very_same_walk(clip, clean, tmp_path, name):
+    """The tracker's waits end exactly on a frame, so the last digit of its time decides when a search is made."""
+    copy = ffmpeg(FORMS[name], clip, tmp_path / name)
+    with copy.open("rb") as file:
+        assert [frame.time for frame in video_frames(file)] == [number / 25 for number in range(75)]
+    np.testing.assert_array_equal(vector(copy), clean)
 
 
 @needs_real_data

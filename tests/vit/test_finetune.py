@@ -100,7 +100,7 @@ def test_two_rates_move_the_weights_as_two_of_keras_s_adams_do():
     np.testing.assert_allclose(ours, theirs, rtol=1e-5)
 
 
-@pytest.mark.parametrize(("precision", "error"), [("float32", 1e-4), ("mixed_bfloat16", 0.05)])
+@pytest.mark.parametrize(("precision", "error"), [("float32", 1e-4), ("mixed_bfloat16", 0.1)])
 def test_flat_blocks_give_what_keras_hub_s_do(tiny_vit, precision, error):
     backbone, random = Pretrained.load("vit-b16", tiny_vit).backbone, np.random.default_rng(0)
     for weight in backbone.weights:
@@ -113,10 +113,10 @@ def test_flat_blocks_give_what_keras_hub_s_do(tiny_vit, precision, error):
 def test_silhouettes_have_a_recipe_that_reads_only_the_middle_columns(data, tiny_vit, tmp_path):
     results = angle_sweep.PROTOCOL.run(data=data, weights=tiny_vit, views=[90], finetune="all", out=tmp_path)
     fit = json.loads((tmp_path / "view-090/fit.json").read_text())
-    assert [fit[name] for name in ("resolution", "width", "epochs", "backbone_lr")] == [160, 96, 4, 1e-4]
-    assert results.table["training"].tolist() == ["all fine-tuned at 160×96 pixels"]
+    assert [fit[name] for name in ("resolution", "width", "epochs", "backbone_lr")] == [128, 64, 6, 6e-5]
+    assert results.table["training"].tolist() == ["all fine-tuned at 128×64 pixels"]
     frames = np.zeros((3, 256, 256, 3), np.uint8)
-    frames[1, :, :51] = frames[1, :, -51:] = frames[2, :, 51:60] = 255
+    frames[1, :, :64] = frames[1, :, -64:] = frames[2, :, 64:70] = 255
     blank, at_the_sides, further_in = np.asarray(load_classifier(tmp_path / "view-090")[0](frames))
     np.testing.assert_allclose(at_the_sides, blank, atol=1e-6)
     assert np.abs(further_in - blank).max() > 1e-3

@@ -13,11 +13,11 @@ from gaitkeras.walks import FRAME_SIZE, InputKind
 # by about its rate in each step.
 ONE_BLOCK_RATE = 3e-4
 # By default, a ViT whose every weight is fine-tuned on silhouettes reads this many rows and columns of patches.
-SILHOUETTE_GRID = (5, 3)
+SILHOUETTE_GRID = (4, 2)
 # It trains for this many epochs.
-SILHOUETTE_EPOCHS = 4
+SILHOUETTE_EPOCHS = 6
 # Its blocks have this peak rate. docs/experiments.md says how these three were chosen.
-SILHOUETTE_RATE = 1e-4
+SILHOUETTE_RATE = 6e-5
 # The settings that a run's identity holds only when they differ from these values, which earlier runs all had.
 IDENTITY_DEFAULTS = {"resolution": None, "width": None, "silhouette_recipe": False, "side_task": None}
 
