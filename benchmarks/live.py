@@ -104,7 +104,7 @@ def compare(gallery: Path, video: Path, by: str, one_core: bool) -> None:
     ]
     unlike = [(one, match) for one, match in zip(nearest, expected, strict=True) if one["name"] != match.name]
     print(
-        f"{by}: {len(finals)} final answers for identify's {len(expected)}, {len(expected) - len(unlike)} with its name, "
+        f"{by}: {len(finals)} final answers for identify's {len(expected)}, {len(unlike)} with another name, "
         f"{sum(bool(one['name']) for one in finals)} named; exit {status}; delay: median {np.median(delays):.2f} s, "
         f"longest {delays.max():.2f} s, {(delays > 1).sum()} over 1 s"
     )
