@@ -113,7 +113,7 @@ def test_flat_blocks_give_what_keras_hub_s_do(tiny_vit, precision, error):
 def test_silhouettes_have_a_recipe_that_reads_only_the_middle_columns(data, tiny_vit, tmp_path):
     results = angle_sweep.PROTOCOL.run(data=data, weights=tiny_vit, views=[90], finetune="all", out=tmp_path)
     fit = json.loads((tmp_path / "view-090/fit.json").read_text())
-    assert [fit[name] for name in ("resolution", "width", "epochs", "backbone_lr")] == [128, 64, 6, 6e-5]
+    assert [fit[name] for name in ("resolution", "width", "epochs", "backbone_lr")] == [128, 64, 4, 6e-5]
     assert results.table["training"].tolist() == ["all fine-tuned at 128×64 pixels"]
     frames = np.zeros((3, 256, 256, 3), np.uint8)
     frames[1, :, :64] = frames[1, :, -64:] = frames[2, :, 64:70] = 255

@@ -34,7 +34,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "epochs": {
         "type": count,
         "metavar": "N",
-        "help": f"default: {FROZEN_EPOCHS}; {FINETUNE_EPOCHS} when fine-tuning; {ENCODER_EPOCHS} for the encoder",
+        "help": f"default: {FROZEN_EPOCHS}; up to {FINETUNE_EPOCHS} when fine-tuning; {ENCODER_EPOCHS} for the encoder",
     },
     "batch_size": {"type": count, "metavar": "N", "help": "frames in a step, or the encoder's walks"},
     "finetune": {"type": _blocks, "metavar": "N|all", "help": "also train the last N blocks, or every weight"},

@@ -15,8 +15,8 @@ ONE_BLOCK_RATE = 3e-4
 # By default, a ViT whose every weight is fine-tuned on silhouettes reads this many rows and columns of patches.
 SILHOUETTE_GRID = (4, 2)
 # It trains for this many epochs.
-SILHOUETTE_EPOCHS = 6
-# Its blocks have this peak rate. docs/experiments.md says how these three were chosen.
+SILHOUETTE_EPOCHS = 4
+# Its blocks have this peak rate. docs/experiments.md has the trials behind these three.
 SILHOUETTE_RATE = 6e-5
 # The settings that a run's identity holds only when they differ from these values, which earlier runs all had.
 IDENTITY_DEFAULTS = {"resolution": None, "width": None, "silhouette_recipe": False, "side_task": None}
@@ -32,7 +32,7 @@ class Settings:
         model: "vit-b16", "vit-l32" or "encoder".
         weights: A keras-hub preset, an `hf://` name or a local folder. None stands for the model's ImageNet weights.
         lr: The learning rate of the head, or the peak rate of the encoder.
-        epochs: None stands for 200, or 10 when fine-tuning, or 30 for the encoder.
+        epochs: None stands for 200, or up to 10 when fine-tuning, or 30 for the encoder.
         batch_size: The frames in a step, or the walks for the encoder.
         finetune: How many of the last blocks train with the head, or "all" for every weight.
         backbone_lr: The peak rate of the fine-tuned blocks. None chooses it by their number.
