@@ -45,7 +45,7 @@ print(json.dumps(answers))
 
 def test_every_model_in_every_format_answers_as_keras_does_without_this_project(data, tiny_vit, tmp_path):
     common = {"data": data, "views": [90], "epochs": 1, "export": False}
-    angle_sweep.PROTOCOL.run(**common, weights=tiny_vit, finetune="all", resolution=96, out=tmp_path / "vit")
+    angle_sweep.PROTOCOL.run(**common, weights=tiny_vit, finetune="all", resolution=96, width=64, out=tmp_path / "vit")
     angle_sweep.PROTOCOL.run(**common, model="encoder", out=tmp_path / "walk")
     walks = np.stack([aligned(seed, frames=23) for seed in (1, 2, 3)])
     frames = np.stack([enlarge(silhouette) for silhouette in walks[0, :5]])
