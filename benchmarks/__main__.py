@@ -1,6 +1,6 @@
 """Every feature, on a small synthetic input and one ten times as large, beside a baseline. Run it alone.
 
-    python -m benchmarks [JOB...]
+    python -m benchmarks [JOB...] [--profile]
 
 Each measurement has a process of its own. A command's time includes its start; a Python call and a baseline
 are timed after one untimed call on the small input.
@@ -11,11 +11,13 @@ import os
 import pickle
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tabulate import tabulate
 
+from benchmarks.floors import shares
 from benchmarks.jobs import JOBS, Job
 from benchmarks.measuring import run_module, timed
 from gaitkeras._support.command import Parser, command
@@ -38,12 +40,35 @@ def time_calls(job: Job, work: Any, folder: Path) -> list[float]:
     return seconds[1:]
 
 
-def measure(name: str, folder: Path, baselines: dict[Any, Any]) -> dict[str, str]:
-    def step(what: str, cores: int | None = None) -> tuple[list[float], int]:
-        done = run_module("benchmarks", name, "--step", what, "--folder", folder, cores=cores)
-        return json.loads(done.printed.splitlines()[-1]), done.peak
+def profile_call(job: Job, folder: Path) -> dict[str, float]:
+    small, large = pickle.loads((folder / MADE).read_bytes())
+    job.call(small, folder / "out-small")
+    job.before_each()
+    return shares(lambda: job.call(large, folder / "out-large"), job.floor)
 
-    job, commands = JOBS[name], []
+
+STEPS = {
+    "make": make,
+    "call": lambda job, folder: time_calls(job, job.call, folder),
+    "baseline": lambda job, folder: time_calls(job, job.baseline, folder),
+    "profile": profile_call,
+}
+
+
+def run_step(name: str, folder: Path, what: str, cores: int | None = None) -> tuple[Any, int]:
+    done = run_module("benchmarks", name, "--step", what, "--folder", folder, cores=cores)
+    return json.loads(done.printed.splitlines()[-1]), done.peak
+
+
+def profile(name: str, folder: Path) -> dict[str, str]:
+    run_step(name, folder, "make")
+    found = run_step(name, folder, "profile", cores=1)[0]
+    parts = ", ".join(f"{kind} {share:.0%}" for kind, share in found.items())
+    return {"Job": name, "Floor": parts, "Time over its floor": f"{1 / sum(found.values()) - 1:.0%}"}
+
+
+def measure(name: str, folder: Path, baselines: dict[Any, Any]) -> dict[str, str]:
+    job, step, commands = JOBS[name], partial(run_step, name, folder), []
     step("make")
     ours, our_peak = step("call")
     if job.baseline not in baselines:
@@ -69,26 +94,26 @@ def measure(name: str, folder: Path, baselines: dict[Any, Any]) -> dict[str, str
 def main() -> None:
     parser = Parser(description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"default: all of {' '.join(JOBS)}")
-    parser.add_argument("--step", choices=["make", "call", "baseline"], help="do one step in this process")
+    parser.add_argument("--profile", action="store_true", help="compare the large input's time with a floor instead")
+    parser.add_argument("--step", choices=list(STEPS), help="do one step in this process")
     parser.add_argument("--folder", type=Path, help="that step's inputs")
     given = parser.parse_args()
     if unknown := set(given.jobs) - set(JOBS):
         parser.error(f"there is no job called {min(unknown)}")
     with command():
         if given.step:
-            job = JOBS[given.jobs[0]]
-            is_making = given.step == "make"
-            json.dump(
-                make(job, given.folder) if is_making else time_calls(job, getattr(job, given.step), given.folder),
-                sys.stdout,
-            )
+            json.dump(STEPS[given.step](JOBS[given.jobs[0]], given.folder), sys.stdout)
             return
         rows, baselines = [], {}
         with tempfile.TemporaryDirectory() as cache:
             os.environ["GAITKERAS_CACHE"] = cache
             for name in given.jobs or JOBS:
+                if given.profile and not JOBS[name].floor:
+                    continue
                 with tempfile.TemporaryDirectory() as folder:
-                    rows.append(measure(name, Path(folder), baselines))
+                    rows.append(
+                        profile(name, Path(folder)) if given.profile else measure(name, Path(folder), baselines)
+                    )
                 say(" | ".join(rows[-1].values()))
         print("SYNTHETIC walkers", tabulate(rows, "keys", "pipe", disable_numparse=True), sep="\n\n")
 

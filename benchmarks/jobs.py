@@ -2,13 +2,13 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import gaitkeras
-from benchmarks import inputs, plain
+from benchmarks import floors, inputs, plain
 from experiments.angle_sweep import PROTOCOL
 from gaitkeras._support.files import cache_folder
 from gaitkeras._support.threads import threaded
@@ -31,15 +31,14 @@ class Job:
     baseline_name: str
     before_each: Callable[[], None] = lambda: None
     on_one_core: bool = False
+    floor: floors.Floor = field(default_factory=dict)
 
 
-def _conversion(sizes: tuple[int, int], make: Any, baseline: Work, name: str, on_one_core: bool = False) -> Job:
+def _conversion(sizes: tuple[int, int], make: Any, baseline: Work, name: str, **more: Any) -> Job:
     def command(source: Path, out: Path) -> list[object]:
         return ["gaitkeras", "convert", source, out]
 
-    return Job(
-        sizes, "walks", make, command, lambda *paths: gaitkeras.convert(*paths), baseline, name, on_one_core=on_one_core
-    )
+    return Job(sizes, "walks", make, command, lambda *paths: gaitkeras.convert(*paths), baseline, name, **more)
 
 
 def _fit(sizes: tuple[int, int], make: Any, baseline: Work, name: str, **settings: Any) -> Job:
@@ -62,6 +61,7 @@ def _export(kind: str) -> Job:
         lambda model, out: gaitkeras.export_model(model, kind, out),
         partial(plain.export, kind=kind),
         {"savedmodel": "Keras's export", "onnx": "tf2onnx", "litert": "TFLiteConverter"}[kind],
+        floor=floors.LOADING | floors.EXPORTERS[kind],
     )
 
 
@@ -94,11 +94,13 @@ def _search(gallery: Path, out: Path) -> None:
 
 
 JOBS = {
-    "convert-png": _conversion((20, 200), inputs.pngs, plain.convert_pngs, "OpenCV loop", on_one_core=True),
+    "convert-png": _conversion(
+        (20, 200), inputs.pngs, plain.convert_pngs, "OpenCV loop", on_one_core=True, floor=floors.IMAGES
+    ),
     "convert-zip": _conversion((20, 200), inputs.archive, plain.convert_archive, "unpacking, OpenCV loop"),
-    "convert-pkl": _conversion((60, 600), inputs.pickles, plain.convert_pickles, "OpenCV loop"),
+    "convert-pkl": _conversion((60, 600), inputs.pickles, plain.convert_pickles, "OpenCV loop", floor=floors.IMAGES),
     "convert-video": _conversion(
-        (10, 100), inputs.videos, plain.convert_videos, "OpenCV loop with MOG2", on_one_core=True
+        (10, 100), inputs.videos, plain.convert_videos, "OpenCV loop with MOG2", on_one_core=True, floor=floors.VIDEO
     ),
     "read-records": Job((60, 600), "walks", inputs.records, None, _read_records, plain.read_records, "TFDS"),
     "features": Job(
@@ -110,6 +112,7 @@ JOBS = {
         plain.features,
         "float32 keras-hub",
         before_each=lambda: shutil.rmtree(cache_folder() / "features", ignore_errors=True),
+        floor=floors.LOADING | floors.NETWORKS,
     ),
     "head-fit": _fit(
         (120, 1200),
@@ -135,6 +138,7 @@ JOBS = {
         lambda source, out: gaitkeras.embed(source),
         plain.embed,
         "Keras, a walk at a time",
+        floor=floors.NETWORKS,
     ),
     "video": Job(
         (6, 60),
@@ -144,6 +148,7 @@ JOBS = {
         lambda video, out: gaitkeras.identify(video, gallery=video.with_name("gallery.db")),
         plain.subtract_background,
         "MOG2 alone",
+        floor=floors.VIDEO,
     ),
     "gallery": Job(
         (10_000, 100_000),

@@ -1,8 +1,11 @@
+import gc
 import os
 
 import pytest
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Importing TensorFlow and tracing its graphs make millions of objects, which Python would keep searching for cycles.
+gc.set_threshold(100_000)
 
 from gaitkeras import convert  # noqa: E402
 from gaitkeras.datasets.demo import write_walkers  # noqa: E402

@@ -15,9 +15,8 @@ from gaitkeras._support.files import cache_location
 from gaitkeras.encoder.embedder import load_embedder
 from gaitkeras.serving.fit_folder import LIBRARIES
 from gaitkeras.training.devices import training_devices
-from gaitkeras.training.onednn import training_precision
 from gaitkeras.vit.extractor import fastest_precision
-from gaitkeras.vit.precision import training_policy
+from gaitkeras.vit.precision import cropped_policy, training_policy
 from gaitkeras.vit.presets import BACKBONES
 
 # Each optional extra, with the module that shows that it is installed.
@@ -42,8 +41,8 @@ def doctor() -> dict[str, str]:
         "CPU": f"{joblib.cpu_count()} cores, {psutil.virtual_memory().available / 1e9:.1f} GB of memory free",
         "GPU": _gpus(),
         "frozen ViT": f"{precision}, or float32 if that strays on the data",
-        "fine-tuning": f"{training_policy(precision)} on {', '.join(training_devices())}"
-        + ", or mixed_bfloat16 for the silhouettes' recipe" * (training_precision() == "bfloat16"),
+        "fine-tuning": f"{training_policy(precision)} on {', '.join(training_devices())}; "
+        f"{cropped_policy()} for the silhouettes' recipe",
         **{model: _weights(entry.weights) for model, entry in BACKBONES.items()},
         "encoder": f"packaged, {encoder.fingerprint[:8]}; embeds in float32 on the CPU",
         "cache": f"{cache}, {shutil.disk_usage(disk).free / 1e9:.0f} GB free",

@@ -8,7 +8,7 @@ import numpy as np
 from gaitkeras.media.footage import Footage
 from gaitkeras.media.images import as_bgr
 from gaitkeras.vision.following import Track
-from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, enlarge
+from gaitkeras.vision.silhouettes import SILHOUETTE_SIZE, grey_frame
 from gaitkeras.walks import FRAME_SIZE
 
 SAMPLING_METHODS = ("gait", "uniform")
@@ -33,7 +33,7 @@ def encoded_silhouettes(track: Track, indices: list[int]) -> list[bytes]:
     """Enlarge a track's silhouettes in these frames to grey PNGs. A frame without one is black."""
     by_frame = {seen.frame: seen.silhouette for seen in track.sightings}
     black = np.zeros((SILHOUETTE_SIZE, SILHOUETTE_SIZE), np.uint8)
-    return [cv2.imencode(".png", enlarge(by_frame.get(index, black))[..., 0])[1].tobytes() for index in indices]
+    return [cv2.imencode(".png", grey_frame(by_frame.get(index, black)))[1].tobytes() for index in indices]
 
 
 def encoded_scenes(footage: Footage, indices: list[int]) -> list[bytes]:

@@ -9,6 +9,7 @@ import numpy as np
 from gaitkeras._support.arguments import not_empty
 from gaitkeras._support.console import say
 from gaitkeras._support.files import is_vacant, staged
+from gaitkeras._support.loading import large_imports
 from gaitkeras.datasets.metadata import SYNTHETIC_NOTICE
 from gaitkeras.datasets.synthetic import Walker
 from gaitkeras.encoder.stored import CARD_FILE, StoredEncoder, folder_of
@@ -86,7 +87,8 @@ def _next_version(folder: Path) -> Path:
 
 
 def _load(model: Path, is_fit: bool, weights: str | None) -> Served:
-    from gaitkeras.serving.served import Served
+    with large_imports():
+        from gaitkeras.serving.served import Served
 
     if is_fit:
         from gaitkeras.serving.fit_folder import card_of, load_classifier

@@ -17,8 +17,7 @@ from gaitkeras.errors import GaitError, first_line
 from gaitkeras.serving.card import ModelCard
 from gaitkeras.training.chain import Chain
 from gaitkeras.training.run_folder import FIT_FILE, RUN_FORMAT
-from gaitkeras.vit.backbone import copied_stages, stages_of
-from gaitkeras.vit.classifier import classifier_layers, trained_part
+from gaitkeras.vit.classifier import classifier_layers, stages_for, trained_part
 from gaitkeras.vit.presets import BACKBONES
 from gaitkeras.vit.pretrained import Pretrained
 
@@ -84,10 +83,7 @@ class _VitFit:
             raise GaitError(
                 f"{folder} was trained on other weights than those now at {pretrained.weights}: give the same ones"
             )
-        backbone = pretrained.backbone
-        stages = (
-            copied_stages(backbone, "float32", self.resolution, self.width) if self.finetune else stages_of(backbone)
-        )
+        stages = stages_for(pretrained.backbone, self.finetune, "float32", self.resolution, self.width)
         layers = classifier_layers(stages, len(self.classes), self.seed)
         return layers, trained_part(layers, self.finetune)
 

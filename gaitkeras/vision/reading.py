@@ -1,6 +1,7 @@
 """The one way from a clip to its tracks and their walks. It never loads TensorFlow."""
 
 from collections.abc import Iterator, Sequence
+from itertools import tee
 
 from gaitkeras.errors import GaitError
 from gaitkeras.media.footage import Footage
@@ -30,13 +31,14 @@ class ClipReader:
     def follower(self) -> Follower:
         """Look into the clip, and return a follower that suits its frames."""
         detector: Detector
-        if style := MaskStyle.of(self.footage.glimpses(), self.footage.is_lossy):
+        glimpses, again = tee(self.footage.glimpses())
+        if style := MaskStyle.of(glimpses, self.footage.is_lossy):
             detector = masks = MaskDetector(style)
-            self.shows_masks, is_cropped = True, masks.is_cropped(self.footage.glimpses())
+            self.shows_masks, is_cropped = True, masks.is_cropped(again)
             is_named = self.clip.is_published or (self.clip.walk and is_full_name(self.clip.path, self.clip.walk))
             self.is_trusted = bool(is_named and not self.is_strict)
         else:
-            is_cropped = self.clip.form != "video" and CropSegmenter.suits(self.footage.glimpses())
+            is_cropped = self.clip.form != "video" and CropSegmenter.suits(again)
             detector = CropSegmenter() if is_cropped else Segmenter()
         has_times = self.footage.has_times
         return Follower(

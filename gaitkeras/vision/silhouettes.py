@@ -57,7 +57,7 @@ def align(body: np.ndarray) -> np.ndarray:
     if height == 0:
         return np.zeros((SILHOUETTE_SIZE, SILHOUETTE_SIZE), np.uint8)
     body = body[top : top + height, left : left + width]
-    mass = np.cumsum(body.sum(axis=0, dtype=np.int64))
+    mass = cv2.reduce(body, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).cumsum(dtype=np.int64)
     centre = int(np.searchsorted(mass, mass[-1] / 2))
     # Centring before the resize keeps the result independent of where in the image the person stands.
     start = height + centre - int(height * (CENTRE_COLUMN + 0.5) / SILHOUETTE_SIZE)
@@ -102,7 +102,11 @@ def _ticks(seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return times, np.arange(round(times[-1] * FRAME_RATE) + 1) / FRAME_RATE
 
 
+def grey_frame(silhouette: np.ndarray) -> np.ndarray:
+    """Return an aligned silhouette at 256×256."""
+    return cv2.resize(silhouette, (FRAME_SIZE, FRAME_SIZE), interpolation=cv2.INTER_LINEAR_EXACT)
+
+
 def enlarge(silhouette: np.ndarray) -> np.ndarray:
     """Return an aligned silhouette as the 256×256×3 frame that the ViT reads."""
-    grey = cv2.resize(silhouette, (FRAME_SIZE, FRAME_SIZE), interpolation=cv2.INTER_LINEAR_EXACT)
-    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+    return cv2.cvtColor(grey_frame(silhouette), cv2.COLOR_GRAY2RGB)

@@ -90,9 +90,9 @@ def _opening(spread: np.ndarray) -> float:
 
 def _likeness(series: np.ndarray) -> np.ndarray:
     """Return the autocorrelation of a row of values for each frame, up to two thirds of the length."""
-    length = len(series)
-    power = np.square(np.abs(np.fft.rfft(series - series.mean(0), 2 * length, axis=0))).sum(1)
-    means = (np.fft.irfft(power)[:length] / np.arange(length, 0, -1))[: 2 * length // 3 + 1]
+    centred, frames = series - series.mean(0), np.arange(len(series))
+    lags = np.abs(frames[:, None] - frames).ravel()
+    means = (np.bincount(lags, (centred @ centred.T).ravel()) / np.bincount(lags))[: 2 * len(series) // 3 + 1]
     return np.asarray(means / (means[0] + 1e-6))
 
 

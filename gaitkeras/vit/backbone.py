@@ -156,13 +156,12 @@ def copied_stages(
 
     With a `width`, they read only so many of the middle columns.
     """
-    source, height = backbone.get_layer(ENCODER), height or FRAME_SIZE
+    source, height, width = backbone.get_layer(ENCODER), height or FRAME_SIZE, width or height or FRAME_SIZE
     # Without dropout, a resumed fit has no random state to restore.
     encoder = source.from_config({**source.get_config(), "dtype": precision, "dropout_rate": 0, "attention_dropout": 0})
     encoder.build((None, None, backbone.hidden_dim))
-    for weight, copy in zip(source.weights, encoder.weights, strict=True):
-        copy.assign(weight)
-    return _stages(_embedding(backbone, precision, height, width or height), encoder)
+    _copy(source, encoder, backbone.patch_size[0], height, width)
+    return _stages(_embedding(backbone, precision, height, width), encoder)
 
 
 def _embedding(backbone: ViTBackbone, precision: str, height: int, width: int) -> keras.layers.Layer:

@@ -1,6 +1,16 @@
 """The paper's classifier: a ViT's class token, then one dense layer."""
 
 import keras
+from keras_hub.models import ViTBackbone
+
+from gaitkeras.vit.backbone import copied_stages, stages_of
+
+
+def stages_for(
+    backbone: ViTBackbone, finetune: int | str, precision: str, height: int | None, width: int | None
+) -> list[keras.layers.Layer]:
+    """Frozen fits share the backbone's own blocks. A fit that changes any block gets copies."""
+    return copied_stages(backbone, precision, height, width) if finetune else stages_of(backbone)
 
 
 def classifier_layers(stages: list[keras.layers.Layer], classes: int, seed: int) -> list[keras.layers.Layer]:

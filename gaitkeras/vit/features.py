@@ -12,6 +12,7 @@ import numpy as np
 from gaitkeras._support import beam as beam_runner
 from gaitkeras._support.arguments import not_empty, one_of
 from gaitkeras._support.files import cache_folder
+from gaitkeras._support.loading import large_imports
 from gaitkeras.datasets.metadata import Metadata
 from gaitkeras.errors import GaitError
 from gaitkeras.evaluation.splits import check_view
@@ -65,11 +66,12 @@ def extract_features(
         check_view(view, present)
     options = None if beam is None else beam_runner.pipeline_options(beam)
 
-    from gaitkeras.datasets.records import EncodedWalks
-    from gaitkeras.vit.extractor import Extractor
-    from gaitkeras.vit.feature_cache import FeatureCache
-    from gaitkeras.vit.precision import choose_kernel
-    from gaitkeras.vit.pretrained import Pretrained
+    with large_imports():
+        from gaitkeras.datasets.records import EncodedWalks
+        from gaitkeras.vit.extractor import Extractor
+        from gaitkeras.vit.feature_cache import FeatureCache
+        from gaitkeras.vit.precision import choose_kernel
+        from gaitkeras.vit.pretrained import Pretrained
 
     pretrained = Pretrained.load(model, weights)
     precision, calibration = choose_kernel(precision, 0, pretrained, data, metadata, chosen[0])

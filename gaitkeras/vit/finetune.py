@@ -78,6 +78,7 @@ class Fit:
         self.model = (EpochAtOnce if self.head_only else Compiled)(flattened(layers))
         self.labels = pd.Index(classes).get_indexer(table["label"])
         self.rows = {name: np.flatnonzero(table["set"] == name) for name in table["set"].unique()}
+        self._tested: dict[str, np.ndarray] = {}
         self.steps = math.ceil(len(self.rows["train"]) / settings.batch_size)
         # On a CPU, XLA speeds up the small steps but slows a full block's matrix products.
         # Keras crashes under it on several devices.
@@ -105,14 +106,21 @@ class Fit:
                 log,
             )
 
-    def logits(self, numbers: np.ndarray) -> np.ndarray:
+    def final_logits(self) -> np.ndarray:
+        """Return a row for each row of the table. The last epoch has already scored the test sets."""
+        parts = [self._tested[name] if name in self._tested else self._scored(name) for name in self.rows]
+        return np.concatenate(parts)[np.concatenate(list(self.rows.values())).argsort()]
+
+    def _scored(self, name: str) -> np.ndarray:
+        numbers = self.rows[name]
         size = min(len(numbers), FEATURES_AT_ONCE) if self.head_only else self.settings.batch_size
         # Padded to whole batches, as each new shape is compiled anew.
         padded = np.resize(numbers, math.ceil(len(numbers) / size) * size).reshape(-1, size)
         return np.concatenate([self._logits(batch) for batch in padded])[: len(numbers)]
 
     def _test(self, name: str) -> dict[str, Any]:
-        return epoch_row(name, self.logits(self.rows[name]), self.labels[self.rows[name]])
+        self._tested[name] = self._scored(name)
+        return epoch_row(name, self._tested[name], self.labels[self.rows[name]])
 
     def _epoch(self, epoch: Any) -> tf.data.Dataset:
         """Shuffle by the seed and the epoch alone. The last batch is filled up with rows of no weight."""

@@ -5,7 +5,8 @@ from typing import Any
 
 import keras
 from keras import ops
-from keras_hub.src.models.vit.vit_layers import ViTEncoderBlock
+
+from gaitkeras.vit.backbone import ClassTokenBlock, FrameTokens
 
 
 class FlatBlock(keras.layers.Layer):
@@ -45,4 +46,6 @@ def _applied(dense: keras.layers.Layer, tokens: Any) -> Any:
 
 
 def flattened(layers: list[keras.layers.Layer]) -> list[keras.layers.Layer]:
-    return [FlatBlock(layer) if isinstance(layer, ViTEncoderBlock) else layer for layer in layers]
+    """Wrap a classifier's full blocks. keras-hub keeps their class private, so they are told by what they are not."""
+    others = FrameTokens | ClassTokenBlock | keras.layers.Dense
+    return [layer if isinstance(layer, others) else FlatBlock(layer) for layer in layers]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gaitkeras._support.console import say
+from gaitkeras._support.loading import large_imports
 from gaitkeras.errors import GaitError, needs_extra
 from gaitkeras.protocols.closed_set.definition import Definition
 from gaitkeras.protocols.closed_set.families import VIT, WALK_ENCODER
@@ -24,8 +25,9 @@ if TYPE_CHECKING:
 def _vit_trainer(plan: Plan, settings: Settings, pretrained: Pretrained | None) -> Trainer:
     if settings.finetune:
         prefer_onednn()
-    from gaitkeras.protocols.closed_set.vit_trainer import VitTrainer
-    from gaitkeras.vit.pretrained import Pretrained
+    with large_imports():
+        from gaitkeras.protocols.closed_set.vit_trainer import VitTrainer
+        from gaitkeras.vit.pretrained import Pretrained
 
     pretrained = Pretrained.load(settings.model, settings.weights) if pretrained is None else pretrained
     if settings.takes_recipe(plan.metadata.input_kind):
@@ -35,7 +37,8 @@ def _vit_trainer(plan: Plan, settings: Settings, pretrained: Pretrained | None) 
 
 def _encoder_trainer(plan: Plan, settings: Settings, pretrained: Pretrained | None) -> Trainer:
     prefer_onednn()
-    from gaitkeras.protocols.closed_set.encoder_trainer import EncoderTrainer
+    with large_imports():
+        from gaitkeras.protocols.closed_set.encoder_trainer import EncoderTrainer
 
     return EncoderTrainer(plan, settings)
 

@@ -16,10 +16,8 @@ from gaitkeras.protocols.closed_set.trainer import Trained, Trainer
 from gaitkeras.reporting import plots
 from gaitkeras.serving import fit_folder
 from gaitkeras.training.devices import make_repeatable, strategy_for
-from gaitkeras.training.onednn import training_precision
 from gaitkeras.vit.attention import attention_maps
-from gaitkeras.vit.backbone import copied_stages, stages_of
-from gaitkeras.vit.classifier import classifier_layers, trained_part
+from gaitkeras.vit.classifier import classifier_layers, stages_for, trained_part
 from gaitkeras.vit.finetune import Fit, FitSettings
 from gaitkeras.vit.inputs import InputStore
 from gaitkeras.vit.precision import choose_kernel, training_policy
@@ -46,11 +44,14 @@ class VitTrainer(Trainer):
         self.backbone_rate = settings.backbone_rate(blocks)
         view = plan.fits[0].table["view"][0]
         self.precision, self.calibration = choose_kernel(
-            settings.precision, settings.finetune, pretrained, plan.data, plan.metadata, view
+            settings.precision,
+            settings.finetune,
+            pretrained,
+            plan.data,
+            plan.metadata,
+            view,
+            bool(settings.cropped_width),
         )
-        # Runs that read whole frames stay in float32, so that those which an earlier release began still resume.
-        if settings.precision == "auto" and settings.cropped_width and training_precision() == "bfloat16":
-            self.precision = "mixed_bfloat16"
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -81,10 +82,9 @@ class VitTrainer(Trainer):
         store = self._inputs
         backbone, inputs = self.pretrained.backbone, store.inputs(table)
         with strategy_for(settings.finetune, settings.batch_size).scope():
-            if settings.finetune:
-                stages = copied_stages(backbone, training_policy(self.precision), settings.resolution, settings.width)
-            else:
-                stages = stages_of(backbone)
+            stages = stages_for(
+                backbone, settings.finetune, training_policy(self.precision), settings.resolution, settings.width
+            )
             layers = classifier_layers(stages, len(planned.classes), planned.seed)
             trained = trained_part(layers, settings.finetune)
             if store.level == "frames":
@@ -101,7 +101,7 @@ class VitTrainer(Trainer):
             )
             fit = Fit(running, inputs, table, planned.classes, chosen)
             history = fit.train(folder)
-        logits = fit.logits(np.arange(len(table)))
+        logits = fit.final_logits()
         if planned.seed == settings.seed:
             answered = table.assign(predicted=np.array(planned.classes)[logits.argmax(axis=1)])
             self._draw_attention(layers[:-1], answered[answered["set"] != "train"], folder)
