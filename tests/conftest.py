@@ -4,6 +4,8 @@ import os
 import pytest
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Each core has a worker already, and BLAS's idle threads would spin on the others'.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Importing TensorFlow and tracing its graphs make millions of objects, which Python would keep searching for cycles.
 gc.set_threshold(100_000)
 
@@ -18,6 +20,12 @@ def shared_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GAITKERAS_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def frozen_heap():
+    """Every fit ends with a search for cycles, which need not cover the libraries and the earlier tests' graphs."""
+    gc.freeze()
 
 
 @pytest.fixture
