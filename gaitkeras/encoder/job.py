@@ -12,6 +12,7 @@ from gaitkeras import __version__
 from gaitkeras._support.arguments import learning_rate, random_seed, whole_number
 from gaitkeras._support.console import say
 from gaitkeras._support.files import digest
+from gaitkeras._support.loading import large_imports
 from gaitkeras.datasets.data_set import DataSet
 from gaitkeras.encoder.architecture import (
     ARCHITECTURES,
@@ -140,8 +141,9 @@ class Job:
                 self._train(folder)
 
     def _train(self, folder: Path) -> None:
-        import keras
-        import pandas as pd
+        with large_imports():
+            import keras
+            import pandas as pd
 
         from gaitkeras.encoder.fitting import EncoderFit
         from gaitkeras.encoder.weights import arrays_of, assign

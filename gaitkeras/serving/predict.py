@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import softmax
 
 from gaitkeras._support.console import say
+from gaitkeras._support.loading import large_imports
 from gaitkeras.datasets.metadata import SYNTHETIC_NOTICE
 from gaitkeras.datasets.sampled_frames import encoded_scenes, encoded_silhouettes
 from gaitkeras.errors import all_results
@@ -110,7 +111,8 @@ def _image(reader: ClipReader, outcomes: list[Track | Skipped], card: ModelCard)
 
 def _load(saved_model: Path, card: ModelCard) -> Callable[[Any], np.ndarray]:
     # TensorFlow loads only once there is a walk to classify, so that bad input is answered at once.
-    import tensorflow as tf
+    with large_imports():
+        import tensorflow as tf
 
     from gaitkeras.serving.saved_model import load
 
