@@ -1,10 +1,10 @@
 """Following each person from frame to frame. When in doubt a track ends, for it must never mix two people."""
 
 import math
-import operator
 import statistics
 import zlib
 from dataclasses import dataclass, field
+from operator import mul
 
 import cv2
 import numpy as np
@@ -111,7 +111,7 @@ class _Followed:
             # This is least squares. The library's exact sums would take a tenth of a conversion's time.
             middle = sum(times) / len(times)
             offsets = [time - middle for time in times]
-            spread, across, down = (sum(map(operator.mul, offsets, values)) for values in (offsets, xs, ys))
+            spread, across, down = (sum(map(mul, offsets, values, strict=True)) for values in (offsets, xs, ys))
             self.speed = across / spread, down / spread
         if found.colours is not None and (self.colours is None or not found.is_hidden):
             old = (
