@@ -92,7 +92,9 @@ def _likeness(series: np.ndarray) -> np.ndarray:
     """Return the autocorrelation of a row of values for each frame, up to two thirds of the length."""
     centred, frames = series - series.mean(0), np.arange(len(series))
     lags = np.abs(frames[:, None] - frames).ravel()
-    means = (np.bincount(lags, (centred @ centred.T).ravel()) / np.bincount(lags))[: 2 * len(series) // 3 + 1]
+    # BLAS would leave threads spinning on the cores that embed the earlier walks.
+    products = np.einsum("af,bf->ab", centred, centred)
+    means = (np.bincount(lags, products.ravel()) / np.bincount(lags))[: 2 * len(series) // 3 + 1]
     return np.asarray(means / (means[0] + 1e-6))
 
 
