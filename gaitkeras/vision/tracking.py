@@ -4,7 +4,6 @@ import math
 import statistics
 import zlib
 from dataclasses import dataclass, field
-from operator import mul
 
 import cv2
 import numpy as np
@@ -108,11 +107,7 @@ class _Followed:
         # A mask that loses its head or its legs for a moment must not shrink the person.
         self.height = statistics.median_high(heights[-5:])
         if len(times) > 2 and times[-1] - times[0] > 0.1:
-            # This is least squares. The library's exact sums would take a tenth of a conversion's time.
-            middle = sum(times) / len(times)
-            offsets = [time - middle for time in times]
-            spread, across, down = (sum(map(mul, offsets, values, strict=True)) for values in (offsets, xs, ys))
-            self.speed = across / spread, down / spread
+            self.speed = statistics.linear_regression(times, xs).slope, statistics.linear_regression(times, ys).slope
         if found.colours is not None and (self.colours is None or not found.is_hidden):
             old = (
                 found.colours if self.colours is None else np.where(np.isnan(self.colours), found.colours, self.colours)
@@ -136,7 +131,7 @@ class _Followed:
         misfits.append(abs(math.log(height / own_height)) / math.log(MAX_GROWTH))
         if found.colours is not None and self.colours is not None:
             misfits.append(_colour_change(found.colours, self.colours) / MAX_COLOUR_CHANGE)
-        return sum(misfits) / len(misfits) if max(misfits) <= 1 else math.inf
+        return statistics.fmean(misfits) if max(misfits) <= 1 else math.inf
 
 
 class Tracker:
