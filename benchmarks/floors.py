@@ -16,7 +16,7 @@ IMAGES = {"decoding": ("cv2.imdecode",), "compressing": ("cv2.imencode", "zlib.c
 VIDEO = {"decoding": ("gaitkeras.media.video.Decoder._decoded", "gaitkeras.media.video._View.image"), **NETWORKS}
 LOADING = {"keras-hub's loading": ("gaitkeras.vit.pretrained.load_backbone",)}
 EXPORTERS = {
-    "savedmodel": {"saving": ("tensorflow:saved_model.save",), "reopening": ("tensorflow:saved_model.load",)},
+    "savedmodel": {"saving": ("tensorflow:saved_model.save",)},
     "onnx": {"converting": ("tf2onnx.convert.from_function",), "saving": ("onnx.save",)},
     "litert": {"converting": ("tensorflow:lite.TFLiteConverter.convert",)},
 }
